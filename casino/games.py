@@ -1,0 +1,11 @@
+"""The games that a table can run. A new game is its own folder and one line here."""
+
+from typing import Any
+
+from casino.red_dog.game import RedDog
+from casino.table.game import Game
+
+_ALL: list[Game[Any, Any]] = [
+    RedDog(),
+]
+GAMES = {game.name: game for game in _ALL}

@@ -1,0 +1,1 @@
+"""A player away from the tables: wallets and sessions."""

@@ -1,0 +1,69 @@
+"""What can happen to a player away from the tables."""
+
+from casino.event import Event
+from casino.postings import Posting
+
+
+class PlayerEvent(Event, frozen=True):
+    player: str
+
+
+class Transaction(PlayerEvent, frozen=True):
+    """A wallet movement that the operator asked for. `available` is the balance after it."""
+
+    reference: str
+    currency: str
+    amount: int
+    available: int
+    postings: tuple[Posting, ...]
+
+
+class Deposited(Transaction, frozen=True, tag="wallet.deposited/1"):
+    pass
+
+
+class Withdrawn(Transaction, frozen=True, tag="wallet.withdrawn/1"):
+    all: bool
+
+
+class Transfer(PlayerEvent, frozen=True):
+    """The wallet's end of a move to or from a table.
+
+    The table's end, appended in the same step, carries the posting: each is in the log once.
+    """
+
+    table: str
+    currency: str
+    amount: int
+
+
+class WalletBoughtIn(Transfer, frozen=True, tag="wallet.bought_in/1"):
+    pass
+
+
+class WalletCashedOut(Transfer, frozen=True, tag="wallet.cashed_out/1"):
+    pass
+
+
+class SessionOpened(PlayerEvent, frozen=True, tag="session.opened/1"):
+    """`digest` is the token's SHA-256. `displaced` sessions end to keep within the limit."""
+
+    session: str
+    digest: str
+    name: str | None
+    expires_at: int
+    displaced: tuple[str, ...]
+
+
+class SessionsRevoked(PlayerEvent, frozen=True, tag="sessions.revoked/1"):
+    pass
+
+
+PLAYER_EVENTS: tuple[type[PlayerEvent], ...] = (
+    Deposited,
+    Withdrawn,
+    WalletBoughtIn,
+    WalletCashedOut,
+    SessionOpened,
+    SessionsRevoked,
+)

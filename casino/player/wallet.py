@@ -1,0 +1,43 @@
+"""What a wallet allows. It never refuses a cash-out, so there is no rule for one."""
+
+from casino import postings
+from casino.player.events import Deposited, WalletBoughtIn, Withdrawn
+from casino.player.state import Player
+from casino.refusals import INSUFFICIENT_FUNDS, Reason, Refusal
+
+MAX_WALLET = 10**15
+MAX_TABLES = 8
+
+PLAYER_NOT_FOUND = Reason("player_not_found", "There is no such player.")
+WALLET_FULL = Reason("wallet_full", f"A wallet takes deposits up to a balance of {MAX_WALLET}.")
+TOO_MANY_TABLES = Reason("too_many_tables", f"A player may sit at up to {MAX_TABLES} tables.")
+
+
+def deposit(player: Player, reference: str, currency: str, amount: int) -> Deposited:
+    available = player.available(currency) + amount
+    if available > MAX_WALLET:
+        raise Refusal(WALLET_FULL)
+    moved = postings.move(postings.OUTSIDE, postings.wallet(player.id), amount, currency)
+    return Deposited(player.id, reference, currency, amount, available, moved)
+
+
+def withdraw(player: Player, reference: str, currency: str, amount: int | None) -> Withdrawn:
+    """No amount means all that is available."""
+    taken = player.available(currency) if amount is None else amount
+    require_funds(player, currency, max(taken, 1))
+    moved = postings.move(postings.wallet(player.id), postings.OUTSIDE, taken, currency)
+    available = player.available(currency) - taken
+    return Withdrawn(player.id, reference, currency, taken, available, moved, all=amount is None)
+
+
+def buy_in(player: Player, table: str, currency: str, amount: int) -> WalletBoughtIn:
+    if table not in player.tables and len(player.tables) >= MAX_TABLES:
+        raise Refusal(TOO_MANY_TABLES)
+    require_funds(player, currency, amount)
+    return WalletBoughtIn(player.id, table, currency, amount)
+
+
+def require_funds(player: Player, currency: str, amount: int) -> None:
+    available = player.available(currency)
+    if amount > available:
+        raise Refusal(INSUFFICIENT_FUNDS, f"The {currency} wallet holds {available}.")

@@ -1,0 +1,1 @@
+"""Red Dog: will the third card fall between the first two?"""

@@ -1,0 +1,1 @@
+"""What every table does, whichever game it runs."""

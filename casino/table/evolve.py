@@ -1,0 +1,118 @@
+"""How events change a table. Nothing here validates or draws."""
+
+from typing import TypeVar
+
+from msgspec import convert
+from msgspec.structs import replace
+
+from casino import postings
+from casino.table import events as e
+from casino.table.game import Game
+from casino.table.settings import S
+from casino.table.state import Bet, Ending, P, Payout, Round, Seat, Table, Terms, Voiding
+from casino.times import Stamp
+
+T = TypeVar("T")
+
+
+def created(game: Game[S, P], event: e.TableCreated) -> Table[S, P]:
+    settings = convert(event.settings, game.settings)
+    return Table(event.id, event.game, event.currency, event.decimals, "open", settings)
+
+
+def evolve(game: Game[S, P], table: Table[S, P], event: e.TableEvent, at: Stamp) -> Table[S, P]:
+    if isinstance(event, e.Movement):
+        table = _post(table, event, at)
+    if event.round is None:
+        return _evolve_table(game, table, event, at)
+    if isinstance(event, e.RoundOpened):
+        return replace(table, round=_opened(game, table, event, at))
+    round = _evolve_round(game, table.live_round, event, at)
+    if round.ending:
+        return replace(table, round=None, last_round=round)
+    return replace(table, round=round)
+
+
+def _post(table: Table[S, P], event: e.Movement, at: Stamp) -> Table[S, P]:
+    seat = table.seats[event.seat]
+    gain = postings.change(event.postings, postings.stack(table.id, seat.player))
+    # A round's last movement is the end of the seat's stake. A top-up is no stake.
+    idle_since = seat.idle_since if event.round is None else at.time
+    seat = replace(seat, stack=seat.stack + gain, idle_since=idle_since)
+    return replace(table, seats={**table.seats, seat.number: seat})
+
+
+def _evolve_table(
+    game: Game[S, P], table: Table[S, P], event: e.TableEvent, at: Stamp
+) -> Table[S, P]:
+    match event:
+        case e.SeatTaken():
+            seat = Seat(event.seat, event.player, event.name, idle_since=at.time)
+            return replace(table, seats=_with(table.seats, event.seat, seat))
+        case e.SeatLeaving():
+            seat = replace(table.seats[event.seat], leaving=True)
+            return replace(table, seats=_with(table.seats, event.seat, seat))
+        case e.CashedOut():
+            return replace(table, seats=_without(table.seats, event.seat))
+        case e.ChangeScheduled():
+            terms = Terms(event.status, convert(event.settings, game.settings))
+            cancelled = terms == Terms(table.status, table.settings)
+            return replace(table, pending=None if cancelled else terms)
+        case e.TableChanged():
+            settings = convert(event.settings, game.settings)
+            return replace(table, status=event.status, settings=settings, pending=None)
+    return table
+
+
+def _opened(game: Game[S, P], table: Table[S, P], event: e.RoundOpened, at: Stamp) -> Round[S, P]:
+    assert event.round is not None
+    return Round(
+        number=event.round,
+        settings=table.settings,
+        rules_version=event.rules_version,
+        opened_at=at.time,
+        first_version=at.version,
+        sealed_seed=event.sealed_seed,
+        commitment=event.commitment,
+        play=game.play(),
+        decision=at.version,
+    )
+
+
+def _evolve_round(
+    game: Game[S, P], round: Round[S, P], event: e.TableEvent, at: Stamp
+) -> Round[S, P]:
+    match event:
+        case e.BetPlaced():
+            bet = Bet(event.seat, event.player, event.amount, event.client_seed)
+            return replace(round, bets=_with(round.bets, event.seat, bet))
+        case e.PayoutMade():
+            payout = Payout(event.outcome, event.returned)
+            return replace(round, payouts={**round.payouts, event.seat: payout})
+        case e.BettingTimed():
+            return replace(round, deadline=event.deadline, waiting_until=event.waiting_until)
+        case e.BettingClosed():
+            return replace(
+                round, client_seeds=event.client_seeds, deadline=None, waiting_until=None
+            )
+        case e.PhaseStarted():
+            return replace(round, phase=event.phase, deadline=event.deadline, decision=at.version)
+        case e.RoundSettled():
+            return replace(round, ending=Ending(at.time, at.version, event.server_seed))
+        case e.BetWithdrawn():
+            return replace(round, bets=_without(round.bets, event.seat))
+        case e.BetRefunded():
+            payout = Payout("void", event.amount)
+            return replace(round, payouts={**round.payouts, event.seat: payout})
+        case e.RoundVoided():
+            void = Voiding(event.reason, event.author)
+            return replace(round, ending=Ending(at.time, at.version, event.server_seed, void))
+    return game.evolve(round, event, at)
+
+
+def _with(by_seat: dict[int, T], seat: int, value: T) -> dict[int, T]:
+    return dict(sorted({**by_seat, seat: value}.items()))
+
+
+def _without(by_seat: dict[int, T], seat: int) -> dict[int, T]:
+    return {number: value for number, value in by_seat.items() if number != seat}

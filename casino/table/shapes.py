@@ -1,0 +1,107 @@
+"""The shapes in which a table is shown. A game extends the round, the record and `you`."""
+
+from fractions import Fraction
+from typing import Self
+
+from msgspec import UNSET, Struct, UnsetType
+
+from casino.table.actions import Offer
+from casino.table.settings import TableSettings
+from casino.table.state import Outcome, RoundStatus, Status, Voiding
+from casino.times import Timestamp
+
+
+class SeatView(Struct, frozen=True):
+    seat: int
+    name: str
+    stack: int
+    leaving: bool
+    player: str | UnsetType = UNSET
+
+
+class BetView(Struct, frozen=True):
+    seat: int
+    amount: int
+
+
+class RoundView(Struct, frozen=True):
+    number: int
+    phase: str
+    deadline: Timestamp | None
+    waiting_until: Timestamp | None
+    commitment: str | None
+
+
+class ResultView(Struct, frozen=True):
+    """`returned` includes the stake."""
+
+    seat: int
+    outcome: Outcome
+    bet: int
+    raised: int
+    staked: int
+    returned: int
+    player: str | UnsetType = UNSET
+
+
+class RoundRecord(Struct, frozen=True):
+    id: str
+    table: str
+    number: int
+    game: str
+    rules_version: int
+    currency: str
+    status: RoundStatus
+    opened_at: Timestamp
+    ended_at: Timestamp | None
+    settings: TableSettings
+    commitment: str | None
+    server_seed: str | None
+    client_seeds: tuple[str, ...]
+    results: list[ResultView]
+    void: Voiding | None
+
+
+class You(Struct, frozen=True):
+    seat: int
+    stack: int
+    leaving: bool
+    actions: list[Offer]
+
+
+class PendingView(Struct, frozen=True):
+    """Terms that take effect when the round ends."""
+
+    status: Status
+    settings: TableSettings
+
+
+class TableView(Struct, frozen=True):
+    """Enough to draw the table without knowing the rules."""
+
+    id: str
+    game: str
+    currency: str
+    decimals: int
+    status: Status
+    version: int
+    server_time: Timestamp
+    settings: TableSettings
+    pending: PendingView | None
+    seats: list[SeatView]
+    round: RoundView | None
+    last_round: RoundRecord | None
+    you: You | None
+
+
+class ReturnToPlayer(Struct, frozen=True):
+    """Per opening bet. `exact` and `house_edge` are fractions, such as `17533/626665`."""
+
+    strategy: str
+    percent: float
+    exact: str
+    house_edge: str
+
+    @classmethod
+    def from_edge(cls, strategy: str, edge: Fraction) -> Self:
+        return cls(strategy, round(float(1 - edge) * 100, 4), str(1 - edge), str(edge))

@@ -1,0 +1,133 @@
+"""A table's state. `S` is its game's settings, and `P` that game's state of play."""
+
+from typing import Generic, Literal, TypeVar
+
+from msgspec import Struct
+
+from casino.shuffle import SealedSeed
+from casino.table.settings import S
+
+P = TypeVar("P")
+
+Status = Literal["open", "paused", "closed"]
+RoundStatus = Literal["open", "settled", "voided"]
+Outcome = Literal["win", "loss", "push", "void"]
+
+BETTING = "betting"
+
+
+class Seat(Struct, frozen=True, gc=False):
+    number: int
+    player: str
+    name: str
+    idle_since: int
+    stack: int = 0
+    leaving: bool = False
+
+
+class Bet(Struct, frozen=True, gc=False):
+    seat: int
+    player: str
+    amount: int
+    client_seed: str | None
+    raised: int = 0
+
+    @property
+    def staked(self) -> int:
+        return self.amount + self.raised
+
+
+class Payout(Struct, frozen=True, gc=False):
+    """`returned` includes the stake."""
+
+    outcome: Outcome
+    returned: int
+
+
+class Voiding(Struct, frozen=True):
+    reason: str
+    author: str
+
+
+class Ending(Struct, frozen=True):
+    time: int
+    version: int
+    server_seed: str | None
+    void: Voiding | None = None
+
+
+class Round(Struct, Generic[S, P], frozen=True):
+    number: int
+    settings: S
+    rules_version: int
+    opened_at: int
+    first_version: int
+    sealed_seed: SealedSeed | None
+    commitment: str | None
+    play: P
+    decision: int  # the version that posed the current choice
+    phase: str = BETTING
+    deadline: int | None = None
+    waiting_until: int | None = None
+    bets: dict[int, Bet] = {}  # by rising seat
+    client_seeds: tuple[str, ...] = ()
+    payouts: dict[int, Payout] = {}
+    ending: Ending | None = None
+
+    @property
+    def status(self) -> RoundStatus:
+        if self.ending is None:
+            return "open"
+        return "voided" if self.ending.void else "settled"
+
+    def bet_of(self, player: str | None) -> Bet | None:
+        for bet in self.bets.values():
+            if bet.player == player:
+                return bet
+        return None
+
+
+class Terms(Struct, Generic[S], frozen=True):
+    """What an operator can change."""
+
+    status: Status
+    settings: S
+
+
+class Table(Struct, Generic[S, P], frozen=True):
+    id: str
+    game: str
+    currency: str
+    decimals: int
+    status: Status
+    settings: S
+    pending: Terms[S] | None = None  # waits for the round's end
+    seats: dict[int, Seat] = {}  # by rising number
+    round: Round[S, P] | None = None
+    last_round: Round[S, P] | None = None
+
+    @property
+    def next_terms(self) -> Terms[S]:
+        return self.pending or Terms(self.status, self.settings)
+
+    @property
+    def rounds_opened(self) -> int:
+        latest = self.round or self.last_round
+        return latest.number if latest else 0
+
+    @property
+    def live_round(self) -> Round[S, P]:
+        assert self.round is not None
+        return self.round
+
+    def seat_of(self, player: str | None) -> Seat | None:
+        for seat in self.seats.values():
+            if seat.player == player:
+                return seat
+        return None
+
+    def chips_of(self, player: str) -> int:
+        """Stack plus live stake."""
+        seat = self.seat_of(player)
+        bet = self.round and self.round.bet_of(player)
+        return (seat.stack if seat else 0) + (bet.staked if bet else 0)
