@@ -1,0 +1,1 @@
+"""Red Carpet: buy cards at auction, then show your best four. Invented by Mike Church."""
