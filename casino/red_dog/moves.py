@@ -40,7 +40,7 @@ class BetStood(SeatEvent, frozen=True, tag="bet.stood/1"):
     by: Public[By]
 
 
-NO_PUSH = Reason("no_push", "Only a bet that pushed in the last round can be let stand.")
+NO_PUSH = Reason("no_push", "The seat had no push in the last round, or has bet again since.")
 ALREADY_ANSWERED = Reason("already_answered", "This seat has already raised or stood.")
 RAISE_OUT_OF_RANGE = Reason("raise_out_of_range", "A raise is at most the opening bet.")
 CARD_NOT_DUE = Reason("card_not_due", "The table is not waiting for that card.")
