@@ -1,0 +1,1 @@
+"""A casino that plays by itself, for demos, drills and benchmarks."""
