@@ -1,0 +1,1 @@
+"""An append-only, hash-chained log on Redis. It knows nothing of casinos."""

@@ -1,0 +1,71 @@
+"""What one atomic append asks for, and the answers it can get."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from events.commit import Entry
+
+# A day, and an hour to spare.
+MEMO_TTL_MS = 25 * 3_600_000
+
+
+class StreamWrite(Struct):
+    """`expected` and `head` are `version:hash`, or empty for a stream with no commits."""
+
+    name: str
+    expected: str
+    head: str
+    due: int | Literal["never", ""] = ""  # empty leaves the due time as it is
+    snapshot: bytes = b""
+
+
+class NewCommit(Struct, frozen=True):
+    stream: str
+    hash: str
+    body: bytes
+
+
+class Memo(Struct, frozen=True):
+    """An idempotency record. The first under a key wins."""
+
+    key: str
+    value: bytes
+
+
+class Append(Struct):
+    command: str
+    streams: list[StreamWrite]
+    commits: list[NewCommit] = []
+    claim: str = ""  # a permanent name that must still be free
+    claimant: str = ""  # what to record as its holder; empty only checks it
+    memo: Memo | None = None
+
+
+class Appended(Struct, frozen=True):
+    position: int
+
+
+class Remembered(Struct, frozen=True):
+    value: bytes
+
+
+class Claimed(Struct, frozen=True):
+    holder: str
+
+
+class Missed(Struct, frozen=True):
+    """How a stream has moved on: its head, perhaps a snapshot, and commits after `after`."""
+
+    stream: str
+    head: str
+    snapshot: bytes
+    after: int
+    tail: list[Entry]
+
+
+class Stale(Struct, frozen=True):
+    streams: list[Missed]
+
+
+Answer = Appended | Remembered | Claimed | Stale

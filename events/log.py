@@ -1,0 +1,142 @@
+"""One log with one order. Streams are slices of it."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+from events import append as a
+from events.commit import Entry, header
+from events.errors import LogDamaged, StoreError
+from events.store import FORMAT, MAX_BLOCK_MS, Store
+
+MAX_TAIL = 128  # commits that a conflict hands back for one stream
+PAGE = 1000
+
+
+class Log:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        names = ("log", "meta", "heads", "due", "snapshots", "claims")
+        self._keys = [store.key(name) for name in names]
+        self._log, self._meta, self._heads, self._due, self._snapshots, self._claims = self._keys
+
+    def append(self, request: a.Append) -> a.Answer:
+        """One script call: all of it is written, or none."""
+        memo = request.memo
+        keys = [*self._keys, self.store.key(f"memo:{memo.key if memo else ''}")]
+        args: list[Any] = [request.command, FORMAT, request.claim, request.claimant]
+        args += [memo.value if memo else b"", a.MEMO_TTL_MS, MAX_TAIL]
+        numbers = {}
+        for number, stream in enumerate(request.streams, start=1):
+            numbers[stream.name] = number
+            keys.append(self._index(stream.name))
+            args += [stream.name, stream.expected, stream.head, stream.due, stream.snapshot]
+        for commit in request.commits:
+            args += [numbers[commit.stream], commit.hash, commit.body]
+        return _answer(request.command, self.store.run("append", keys, args))
+
+    def position(self) -> int:
+        """The newest commit's position, which is always the end of an append."""
+        return int(self.store.call("HGET", self._meta, "position") or 0)
+
+    def read(self, after: int, limit: int = PAGE, until: int | None = None) -> list[Entry]:
+        """Up to `limit` commits as they are stored, unchecked. They may end inside an append."""
+        end = "+" if until is None else f"{until}-0"
+        return _entries(self.store.call("XRANGE", self._log, f"{after + 1}-0", end, "COUNT", limit))
+
+    def read_whole(self, after: int, limit: int = PAGE, until: int | None = None) -> list[Entry]:
+        """Like `read`, but with no gaps, and extended so that no append is cut in two."""
+        entries = self.read(after, limit, until)
+        if entries and (follows := header(entries[-1]).follows):
+            entries += self.read(entries[-1].position, follows)
+        if entries and entries[-1].position != after + len(entries):
+            raise LogDamaged(f"The log has a gap after position {after}. Run `redfelt audit`.")
+        return entries
+
+    def scan(self, after: int, until: int) -> Iterator[Entry]:
+        """Every stored commit in the range, a page in memory at a time."""
+        while entries := self.read(after, PAGE, until):
+            yield from entries
+            after = entries[-1].position
+
+    def wait(self, after: int, timeout_ms: int = MAX_BLOCK_MS) -> bool:
+        """Block until there is a commit past `after`, or the time is up."""
+        block = max(1, min(timeout_ms, MAX_BLOCK_MS))
+        command = ("XREAD", "COUNT", 1, "BLOCK", block, "STREAMS", self._log, f"{after}-0")
+        return bool(self.store.call(*command))
+
+    def read_stream(self, stream: str, after: int, limit: int = PAGE) -> list[Entry]:
+        """The commits that follow version `after`; fewer than `limit` only at the head."""
+        keys = [self._log, self._heads, self._index(stream)]
+        version, found = self.store.run("read_stream", keys, [stream, after + 1, after + limit])
+        if len(found) < min(limit, version - after):
+            raise LogDamaged(f"Version {after + len(found) + 1} of {stream} is missing.")
+        return _entries(found)
+
+    def scan_stream(self, stream: str, after: int, until: int) -> Iterator[Entry]:
+        """The commits after one version, up to and including another."""
+        while after < until:
+            entries = self.read_stream(stream, after, min(PAGE, until - after))
+            if not entries:
+                raise LogDamaged(f"Version {after + 1} of {stream} is missing.")
+            yield from entries
+            after += len(entries)
+
+    def head(self, stream: str) -> str:
+        """`version:hash`, or empty."""
+        return bytes(self.store.call("HGET", self._heads, stream) or b"").decode()
+
+    def heads(self, prefix: str = "") -> Iterator[tuple[str, str]]:
+        """Each stream's name and head. A stream may come up twice."""
+        for name, head in self.store.redis.hscan_iter(self._heads, f"{prefix}*", count=1000):
+            yield name.decode(), head.decode()
+
+    def next_due(self, limit: int) -> list[tuple[str, int]]:
+        """The streams that are due soonest, with their times."""
+        found: Any = self.store.redis.zrange(self._due, 0, limit - 1, withscores=True)
+        return [(name.decode(), int(time)) for name, time in found]
+
+    def snapshot(self, stream: str) -> bytes:
+        return bytes(self.store.call("HGET", self._snapshots, stream) or b"")
+
+    def save_snapshots(self, by_stream: dict[str, bytes]) -> None:
+        if by_stream:
+            self.store.call("HSET", self._snapshots, *chain.from_iterable(by_stream.items()))
+
+    def drop_snapshots(self) -> None:
+        self.store.call("UNLINK", self._snapshots)
+
+    def save_claims(self, holders: dict[str, str]) -> None:
+        if holders:
+            self.store.call("HSET", self._claims, *chain.from_iterable(holders.items()))
+
+    def _index(self, stream: str) -> str:
+        return self.store.key(f"stream:{stream}")
+
+
+def _entries(reply: list[Any]) -> list[Entry]:
+    return [Entry(int(id[:-2]), f[1].decode(), f[3].decode(), f[5]) for id, f in reply]
+
+
+def _answer(command: str, reply: list[Any]) -> a.Answer:
+    echo, outcome, value = reply
+    # An interrupted connection can hand one command the reply to another.
+    if echo.decode() != command:
+        raise StoreError("Redis answered a different command.")
+    match outcome:
+        case b"appended":
+            return a.Appended(value)
+        case b"remembered":
+            return a.Remembered(value)
+        case b"claimed":
+            return a.Claimed(value.decode())
+        case b"stale":
+            return a.Stale(
+                [
+                    a.Missed(name.decode(), head.decode(), snapshot, after, _entries(tail))
+                    for name, head, snapshot, after, tail in value
+                ]
+            )
+    if value:
+        raise StoreError(f"The store has moved to format {value.decode()}. Upgrade Redfelt.")
+    raise StoreError("The store has been emptied. Restore a backup, then restart Redfelt.")

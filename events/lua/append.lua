@@ -1,0 +1,97 @@
+-- The one way into the log. With no commits, it only confirms the heads.
+local log, meta, heads, due, snapshots, claims, memo_key = unpack(KEYS, 1, 7)
+local command, format, claim, claimant, memo, memo_ttl_ms, max_tail = unpack(ARGV, 1, 7)
+max_tail = tonumber(max_tail)
+
+local streams, commits, arg = {}, {}, 8
+for i = 8, #KEYS do
+  local name, expected, head, due_at, snapshot = unpack(ARGV, arg, arg + 4)
+  streams[i - 7] = {
+    index = KEYS[i], name = name, expected = expected, head = head, due_at = due_at,
+    snapshot = snapshot, found = redis.call('HGET', heads, name) or '',
+  }
+  arg = arg + 5
+end
+for i = arg, #ARGV, 3 do
+  commits[#commits + 1] = {stream = streams[tonumber(ARGV[i])], hash = ARGV[i + 1], body = ARGV[i + 2]}
+end
+
+local found_format, position = unpack(redis.call('HMGET', meta, 'format', 'position'))
+if found_format ~= format then
+  return {command, 'format', found_format or ''}
+end
+position = tonumber(position) or 0
+
+-- A request that was sent twice finds its own first commit in the place it asked for.
+local first = commits[1]
+if first and first.stream.found ~= first.stream.expected then
+  local stream = first.stream
+  local version = leading_number(stream.expected) + 1
+  local entry = slice(log, stream.index, leading_number(stream.found), version, version)[1]
+  if entry and entry[2][4] == first.hash then
+    return {command, 'appended', leading_number(entry[1]) + #commits - 1}
+  end
+end
+
+if memo ~= '' then
+  local earlier = redis.call('GET', memo_key)
+  if earlier then
+    return {command, 'remembered', earlier}
+  end
+end
+
+local stale = {}
+for _, stream in ipairs(streams) do
+  if stream.found ~= stream.expected then
+    local after, version = leading_number(stream.expected), leading_number(stream.found)
+    local snapshot = ''
+    if version - after > max_tail then
+      snapshot = redis.call('HGET', snapshots, stream.name) or ''
+      after = math.max(after, leading_number(snapshot))
+    end
+    local tail = slice(log, stream.index, version, after + 1, after + max_tail)
+    stale[#stale + 1] = {stream.name, stream.found, snapshot, after, tail}
+  end
+end
+if #stale > 0 then
+  return {command, 'stale', stale}
+end
+
+if claim ~= '' then
+  local holder = redis.call('HGET', claims, claim)
+  if holder then
+    return {command, 'claimed', holder}
+  end
+end
+
+-- Redis checks its memory limit only at a script's first write, so what follows is all or none.
+for _, commit in ipairs(commits) do
+  position = position + 1
+  local stream = commit.stream
+  redis.call('XADD', log, integer(position) .. '-0',
+    'stream', stream.name, 'hash', commit.hash, 'body', commit.body)
+  redis.call('RPUSH', stream.index, integer(position))
+end
+if first then
+  redis.call('HSET', meta, 'position', integer(position))
+end
+if memo ~= '' then
+  redis.call('SET', memo_key, memo, 'PX', memo_ttl_ms)
+end
+if claimant ~= '' then
+  redis.call('HSET', claims, claim, claimant)
+end
+for _, stream in ipairs(streams) do
+  if stream.head ~= stream.expected then
+    redis.call('HSET', heads, stream.name, stream.head)
+  end
+  if stream.snapshot ~= '' then
+    redis.call('HSET', snapshots, stream.name, stream.snapshot)
+  end
+  if stream.due_at == 'never' then
+    redis.call('ZREM', due, stream.name)
+  elseif stream.due_at ~= '' then
+    redis.call('ZADD', due, stream.due_at, stream.name)
+  end
+end
+return {command, 'appended', position}

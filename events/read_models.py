@@ -1,0 +1,117 @@
+"""Where a projector keeps its output: documents that change, and histories that only grow."""
+
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from events.errors import ReadModelsDamaged
+from events.store import Store
+
+FROZEN_TTL_S = 86_400  # a copy left by a killed process goes by itself
+
+
+class Extent(Struct, frozen=True):
+    """How far a history reaches. Clocks differ, so a row's time can be up to `lag` behind."""
+
+    count: int = 0
+    latest: int = 0
+    lag: int = 0
+
+    @classmethod
+    def parse(cls, stored: str | None) -> "Extent":
+        return cls(*map(int, stored.split(":"))) if stored else cls()
+
+
+class Row(Struct, frozen=True):
+    """`latest` is the greatest time so far, which never falls and so can be searched."""
+
+    number: int
+    latest: int
+    time: int
+    content: bytes
+
+    @classmethod
+    def parse(cls, number: int, stored: bytes) -> "Row":
+        latest, behind, content = stored.split(b":", 2)
+        return cls(number, int(latest), int(latest) - int(behind), content)
+
+
+class ReadModels:
+    """One generation. Documents, extents and the position share a hash, so they always agree."""
+
+    def __init__(self, store: Store, generation: str, documents: str = "documents") -> None:
+        self.store = store
+        self.generation = generation
+        self._documents = self._key(documents)
+
+    def position(self) -> int:
+        return int(self.store.call("HGET", self._documents, "position") or 0)
+
+    def documents(self, names: Sequence[str]) -> list[str | None]:
+        found = self.store.call("HMGET", self._documents, *names) if names else []
+        return [None if value is None else value.decode() for value in found]
+
+    def document(self, name: str) -> str | None:
+        return self.documents([name])[0]
+
+    def everything(self) -> Iterator[tuple[str, str]]:
+        """Every document, with `position` and each history's extent (`#name`) among them."""
+        for name, value in self.store.redis.hscan_iter(self._documents, count=1000):
+            yield name.decode(), value.decode()
+
+    def extent(self, history: str) -> Extent:
+        return Extent.parse(self.document(f"#{history}"))
+
+    def rows(self, history: str, first: int, last: int) -> list[Row]:
+        """Rows count from 1. There are fewer than asked for only at the history's end."""
+        keys = [self._key("documents"), self._key(f"rows:{history}")]
+        count, found = self.store.run("read_rows", keys, [f"#{history}", first, last])
+        if len(found) < min(last, count) - first + 1:
+            raise ReadModelsDamaged(f"Rows of the history {history} are missing.")
+        return [Row.parse(number, stored) for number, stored in enumerate(found, start=first)]
+
+    def save(
+        self,
+        after: int,
+        position: int,
+        documents: Mapping[str, str],
+        rows: Mapping[str, Sequence[tuple[int, str]]],
+    ) -> bool:
+        """Store the output for the commits past `after`. False if someone else already has.
+
+        Each new row is a time and its content.
+        """
+        fields = [item for pair in documents.items() for item in pair]
+        extents = self.documents([f"#{history}" for history in rows])
+        histories = []
+        for (history, added), stored in zip(rows.items(), extents, strict=True):
+            extent = Extent.parse(stored)
+            latest, lag, packed = extent.latest, extent.lag, []
+            for time, content in added:
+                latest = max(latest, time)
+                lag = max(lag, latest - time)
+                packed.append(f"{latest}:{latest - time}:{content}")
+            fields += [f"#{history}", f"{extent.count + len(added)}:{latest}:{lag}"]
+            histories.append(packed)
+        keys = [self._documents, *(self._key(f"rows:{history}") for history in rows)]
+        # Text, not bytes: Redis's MessagePack has no binary type.
+        args: list[Any] = [after, position, msgspec.msgpack.encode([fields, histories])]
+        return bool(self.store.run("project", keys, args))
+
+    @contextmanager
+    def frozen(self) -> Iterator["ReadModels"]:
+        """The documents and extents as of one position, while projecting goes on."""
+        copy = ReadModels(self.store, self.generation, f"frozen:{secrets.token_hex(8)}")
+        self.store.call("COPY", self._documents, copy._documents)
+        self.store.call("EXPIRE", copy._documents, FROZEN_TTL_S)
+        try:
+            yield copy
+        finally:
+            self.store.call("UNLINK", copy._documents)
+
+    def _key(self, name: str) -> str:
+        return self.store.key(f"models:{self.generation}:{name}")

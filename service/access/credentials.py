@@ -1,0 +1,82 @@
+"""Checks keys and session tokens, mostly from memory."""
+
+import hmac
+import re
+import time
+
+from casino.player.state import Session
+from casino.refusals import Reason, Refusal
+from events.kind import Head
+from service.access.keys import ACCESS, ALL, KEY_PREFIX, Key, Keys, digest
+from service.access.roles import Caller
+from service.access.sessions import SESSION_PREFIX
+from service.commands.kinds import PLAYERS
+from service.commands.runner import Runner
+from service.settings import ID_PATTERN
+
+RECHECK_S = 0.5  # revoking takes effect within a second
+MAX_CACHED_PLAYERS = 100_000
+
+UNAUTHORIZED = Reason(
+    "unauthorized", "Send a live key or session token as `Authorization: Bearer`."
+)
+
+_SECRET = "_([0-9a-f]{16})_[0-9a-f]{48}"
+_KEY = re.compile(KEY_PREFIX + _SECRET)
+_SESSION = re.compile(f"{SESSION_PREFIX}{_SECRET}_({ID_PATTERN.strip('^$')})")
+
+
+class Credentials:
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+        self._access: Head[Keys] = Head()
+        self._trusted_until = 0.0
+        # Each player's sessions, with the access stream's hash from before they were read.
+        self._sessions: dict[str, tuple[str, dict[str, Session]]] = {}
+
+    def authenticate(self, token: str) -> Caller:
+        if parts := _SESSION.fullmatch(token):
+            session = self._session(parts[2], parts[1])
+            if session and hmac.compare_digest(session.digest, digest(token)):
+                return Caller("player", parts[2], parts[1])
+        elif parts := _KEY.fullmatch(token):
+            key = self._key(parts[1])
+            if key and hmac.compare_digest(key.digest, digest(token)):
+                return Caller(key.role, key.name, key.id)
+        raise Refusal(UNAUTHORIZED, "The key or session token is unknown, expired or revoked.")
+
+    def is_live(self, caller: Caller) -> bool:
+        """Whether a caller who was let in earlier would still be."""
+        if caller.player:
+            return self._session(caller.player, caller.credential) is not None
+        return self._key(caller.credential) is not None
+
+    def recheck(self) -> None:
+        asked_at = time.monotonic()
+        self._access = self._runner.current(ACCESS, ALL)
+        self._trusted_until = asked_at + RECHECK_S
+
+    def _recent_access(self) -> Head[Keys]:
+        if time.monotonic() >= self._trusted_until:
+            self.recheck()
+        return self._access
+
+    def _key(self, id: str) -> Key | None:
+        if id not in (self._recent_access().state or Keys()).by_id:
+            self.recheck()  # it may be brand new
+        key = (self._access.state or Keys()).by_id.get(id)
+        return key if key and key.revoked_at is None else None
+
+    def _session(self, player: str, id: str) -> Session | None:
+        access = self._recent_access().hash
+        read_under, sessions = self._sessions.get(player, ("", {}))
+        if read_under != access or id not in sessions:
+            state = self._runner.current(PLAYERS, player).state
+            if state is None:
+                return None
+            if len(self._sessions) >= MAX_CACHED_PLAYERS:
+                self._sessions.clear()
+            sessions = state.sessions
+            self._sessions[player] = (access, sessions)
+        session = sessions.get(id)
+        return session if session and session.expires_at > self._runner.clock() else None

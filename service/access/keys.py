@@ -1,0 +1,112 @@
+"""Staff keys. Their stream also notes each revoked session, so one read shows any revocation."""
+
+import hashlib
+import secrets
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from casino.event import Event
+from casino.refusals import Reason, Refusal
+from events.kind import Kind
+from service.commands.request import Outcome, Request
+from service.commands.runner import Runner, Work
+
+KEY_PREFIX = "rfk"
+MAX_LIVE_KEYS = 1000
+
+KEY_NOT_FOUND = Reason("key_not_found", "There is no key with that id.")
+TOO_MANY_KEYS = Reason("too_many_keys", f"Up to {MAX_LIVE_KEYS} keys can be live. Revoke some.")
+
+
+class AccessEvent(Event, frozen=True):
+    pass
+
+
+class KeyCreated(AccessEvent, frozen=True, tag="key.created/1"):
+    id: str
+    name: str
+    role: str
+    digest: str
+
+
+class KeyRevoked(AccessEvent, frozen=True, tag="key.revoked/1"):
+    id: str
+
+
+class SessionsEnded(AccessEvent, frozen=True, tag="access.sessions_ended/1"):
+    player: str
+
+
+class Key(Struct, frozen=True):
+    id: str
+    name: str
+    role: str
+    digest: str
+    created_at: int
+    revoked_at: int | None = None
+
+
+class Keys(Struct, frozen=True):
+    by_id: dict[str, Key] = {}
+
+
+class Access(Kind[Keys, AccessEvent]):
+    prefix = "access"
+    state_type = Keys
+
+    def fold(
+        self, state: Keys | None, events: Sequence[AccessEvent], version: int, time: int
+    ) -> Keys:
+        keys = (state or Keys()).by_id
+        for event in events:
+            if isinstance(event, KeyCreated):
+                keys = keys | {event.id: Key(event.id, event.name, event.role, event.digest, time)}
+            elif isinstance(event, KeyRevoked):
+                keys = keys | {event.id: replace(keys[event.id], revoked_at=time)}
+        return Keys(keys)
+
+
+ACCESS = Access([KeyCreated, KeyRevoked, SessionsEnded])
+ALL = "all"
+
+
+def digest(token: str) -> str:
+    """Tokens hold 192 random bits, so a plain hash is as safe as a slow one."""
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def new_token(prefix: str) -> tuple[str, str]:
+    """A public id, and a secret token that starts with it."""
+    id = secrets.token_hex(8)
+    return id, f"{prefix}_{id}_{secrets.token_hex(24)}"
+
+
+def all_keys(work: Work) -> dict[str, Key]:
+    return (work.state(ACCESS, ALL) or Keys()).by_id
+
+
+def create_key(runner: Runner, request: Request, role: str, name: str) -> str:
+    id, token = new_token(KEY_PREFIX)
+
+    def decide(work: Work) -> Outcome:
+        if sum(key.revoked_at is None for key in all_keys(work).values()) >= MAX_LIVE_KEYS:
+            raise Refusal(TOO_MANY_KEYS)
+        work.emit(ACCESS, ALL, [KeyCreated(id, name, role, digest(token))])
+        return work.outcome(ACCESS, ALL)
+
+    runner.run(request, "create_key", ACCESS.stream(ALL), decide)
+    return token
+
+
+def revoke_key(runner: Runner, request: Request, id: str) -> None:
+    def decide(work: Work) -> Outcome:
+        key = all_keys(work).get(id)
+        if key is None:
+            raise Refusal(KEY_NOT_FOUND)
+        if key.revoked_at is None:
+            work.emit(ACCESS, ALL, [KeyRevoked(id)])
+        return work.outcome(ACCESS, ALL)
+
+    runner.run(request, "revoke_key", ACCESS.stream(ALL), decide)

@@ -1,0 +1,60 @@
+"""Players' sessions. Opening one is recorded, since it lets the operator act as the player."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from casino.player import sessions
+from casino.player.events import SessionsRevoked
+from casino.player.state import Player, Session
+from casino.times import DAY_MS
+from service.access.keys import ACCESS, ALL, SessionsEnded, digest, new_token
+from service.commands.kinds import PLAYERS
+from service.commands.request import Outcome, Request
+from service.commands.runner import Runner, Work
+from service.commands.wallets import existing_player
+from service.settings import Settings
+
+SESSION_PREFIX = "rfs"
+
+
+class SessionSettings(Settings, frozen=True):
+    session_ms: Annotated[
+        int, Meta(ge=1000, le=30 * DAY_MS, description="How long a player's session lasts.")
+    ] = DAY_MS // 2
+
+
+class Opened(Struct, frozen=True):
+    id: str
+    token: str
+    expires_at: int
+
+
+def open_session(
+    runner: Runner, request: Request, player: str, name: str | None, lasts_ms: int
+) -> Opened:
+    id, secret = new_token(SESSION_PREFIX)
+    opened = Opened(id, f"{secret}_{player}", runner.clock() + lasts_ms)
+
+    def decide(work: Work) -> Outcome:
+        state = work.state(PLAYERS, player) or Player(player)
+        session = Session(digest(opened.token), opened.expires_at)
+        event = sessions.open_session(state, id, session, name, work.now)
+        work.emit(PLAYERS, player, [event])
+        if event.displaced:
+            work.emit(ACCESS, ALL, [SessionsEnded(player)])
+        return work.outcome(PLAYERS, player)
+
+    # The answer holds a secret, so it is never remembered.
+    runner.run(Request(request.actor, request.id), "open_session", PLAYERS.stream(player), decide)
+    return opened
+
+
+def revoke_sessions(runner: Runner, request: Request, player: str) -> None:
+    def decide(work: Work) -> Outcome:
+        if existing_player(work, player).sessions:
+            work.emit(PLAYERS, player, [SessionsRevoked(player)])
+            work.emit(ACCESS, ALL, [SessionsEnded(player)])
+        return work.outcome(PLAYERS, player)
+
+    runner.run(request, "revoke_sessions", ACCESS.stream(ALL), decide)

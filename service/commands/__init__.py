@@ -1,0 +1,1 @@
+"""Commands: decide against the cached state, then append once."""

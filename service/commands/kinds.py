@@ -1,0 +1,70 @@
+"""The casino's rules as kinds of stream: `table/<id>` and `player/<id>`."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import msgspec
+
+from casino.games import GAMES
+from casino.player import state as players
+from casino.player.events import PLAYER_EVENTS, PlayerEvent
+from casino.player.state import Player
+from casino.table import decide
+from casino.table.events import TABLE_EVENTS, TableCreated, TableEvent
+from casino.table.evolve import created, evolve
+from casino.table.state import Table
+from casino.times import Stamp
+from events.kind import Kind
+
+AnyTable = Table[Any, Any]
+
+
+class Tables(Kind[AnyTable, TableEvent]):
+    prefix = "table"
+    timed = True
+
+    def fold(
+        self, state: AnyTable | None, events: Sequence[TableEvent], version: int, time: int
+    ) -> AnyTable:
+        if state is None:
+            first, *events = events
+            assert isinstance(first, TableCreated)
+            state = created(GAMES[first.game], first)
+        game, at = GAMES[state.game], Stamp(version, time)
+        for event in events:
+            state = evolve(game, state, event, at)
+        return state
+
+    def due(self, state: AnyTable) -> int | None:
+        return decide.due(state)
+
+    def load(self, stored: bytes) -> AnyTable:
+        return _decoder(msgspec.json.decode(stored, type=_OfGame).game).decode(stored)
+
+
+class _OfGame(msgspec.Struct):
+    game: str
+
+
+@cache
+def _decoder(name: str) -> msgspec.json.Decoder[AnyTable]:
+    game = GAMES[name]
+    return msgspec.json.Decoder(Table[game.settings, game.play])  # type: ignore[name-defined]
+
+
+class Players(Kind[Player, PlayerEvent]):
+    prefix = "player"
+    state_type = Player
+
+    def fold(
+        self, state: Player | None, events: Sequence[PlayerEvent], version: int, time: int
+    ) -> Player:
+        for event in events:
+            state = players.evolve(state, event, Stamp(version, time))
+        assert state is not None
+        return state
+
+
+TABLES = Tables([*TABLE_EVENTS, *(event for game in GAMES.values() for event in game.events)])
+PLAYERS = Players(PLAYER_EVENTS)

@@ -1,0 +1,76 @@
+"""A command's sender, and what becomes of the command."""
+
+import secrets
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from casino.refusals import Reason, Refusal
+from events.append import Memo
+from events.commit import Actor, Commit
+from events.kind import Head
+
+KEY_REUSED = Reason("idempotency_key_reused", "This Idempotency-Key was used with another body.")
+
+SYSTEM = Actor("system", "redfelt")
+
+
+def new_id() -> str:
+    return secrets.token_hex(12)
+
+
+class Outcome(Struct, frozen=True, array_like=True, tag=0):
+    """The version that answers a command. Unless `changed`, the command appended nothing."""
+
+    stream: str
+    version: int
+    changed: bool
+
+
+class _Refused(Struct, frozen=True, array_like=True, tag=1):
+    code: str
+    detail: str
+    pointer: str | None
+
+
+class Idempotency(Struct, frozen=True):
+    """Only the outcome is kept, and the answer is rendered again: whole answers would be huge."""
+
+    key: str
+    fingerprint: bytes
+
+    def memo(self, result: Outcome | Refusal) -> Memo:
+        kept = result
+        if isinstance(result, Refusal):
+            kept = _Refused(result.code, result.detail, result.pointer)  # type: ignore[assignment]
+        return Memo(self.key, self.fingerprint + msgspec.msgpack.encode(kept))
+
+    def matches(self, memo: bytes) -> bool:
+        return memo.startswith(self.fingerprint)
+
+    def recall(self, memo: bytes) -> Outcome:
+        kept = _RESULTS.decode(memo.removeprefix(self.fingerprint))
+        if isinstance(kept, _Refused):
+            raise Refusal(Reason(kept.code, kept.detail), pointer=kept.pointer)
+        return kept
+
+
+_RESULTS: msgspec.msgpack.Decoder[Outcome | _Refused] = msgspec.msgpack.Decoder(Outcome | _Refused)
+
+
+class Request(Struct):
+    """`id` goes into every commit that the request appends."""
+
+    actor: Actor
+    id: str = msgspec.field(default_factory=new_id)
+    idempotency: Idempotency | None = None
+    replayed: bool = False  # set when the answer is an earlier request's
+
+
+class Done(Struct, frozen=True):
+    """`head` and `commit` are at hand only where this request saw or made the outcome itself."""
+
+    outcome: Outcome
+    head: Head[Any] | None = None
+    commit: Commit[Any] | None = None

@@ -1,0 +1,153 @@
+"""Runs a command: decide against cached state, append, and decide again if that was stale."""
+
+import random
+import threading
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from casino.refusals import Refusal
+from casino.shuffle import Entropy
+from events import append as a
+from events.commit import Commit, E
+from events.draft import Draft
+from events.errors import StoreError
+from events.kind import Head, Kind, S
+from events.streams import Streams
+from service.commands.request import KEY_REUSED, SYSTEM, Done, Outcome, Request
+
+PATIENCE_S = 3.0
+LOCKS = 4096
+
+T = TypeVar("T")
+
+
+class Busy(StoreError):
+    def __init__(self) -> None:
+        super().__init__("The command could not get its turn in time.")
+
+
+class Work(Draft):
+    """What a command decides with. It may run several times, so it changes nothing else."""
+
+    entropy: Entropy
+    holder: str | None = None
+    _kept = 0
+
+    def keep(self) -> None:
+        """The commits so far stand even if the command is then refused."""
+        self._kept = len(self.changes)
+
+    def roll_back(self) -> None:
+        del self.changes[self._kept :]
+
+    def earlier(self, claim: str) -> Outcome | None:
+        """The commit that holds a permanent name. If none does, `emit(claims=True)` takes it."""
+        if self.holder is None:
+            self.claim = claim
+            return None
+        version, _, stream = self.holder.partition(":")
+        return Outcome(stream, int(version), changed=False)
+
+    def outcome(self, kind: Kind[S, E], id: str) -> Outcome:
+        stream = kind.stream(id)
+        changed = any(change.commit.stream == stream for change in self.changes[self._kept :])
+        return Outcome(stream, self.head(kind, id).version, changed)
+
+
+class Runner:
+    def __init__(self, streams: Streams, entropy: Entropy, clock: Callable[[], int]) -> None:
+        self.streams = streams
+        self.clock = clock
+        self._entropy = entropy
+        self._locks = [threading.Lock() for _ in range(LOCKS)]
+
+    def run(
+        self, request: Request, intent: str, stream: str, decide: Callable[[Work], Outcome]
+    ) -> Done:
+        """`stream` is the busiest one: this process queues for it instead of racing itself."""
+        lock = self._locks[hash(stream) % LOCKS]
+        if not lock.acquire(timeout=PATIENCE_S):
+            raise Busy
+        try:
+            outcome, work, heads = self._settle(request, intent, decide)
+        finally:
+            lock.release()
+        if work is None:
+            return Done(outcome)
+        head = heads.get(outcome.stream) or work.read.get(outcome.stream, (None, None))[1]
+        made = [c.commit for c in work.changes if c.commit.stream == outcome.stream]
+        return Done(
+            outcome,
+            head if head and head.version == outcome.version else None,
+            made[-1] if outcome.changed else None,
+        )
+
+    def read(self, look: Callable[[Work], T]) -> T:
+        """Look at several streams as of one moment."""
+        seen = []
+
+        def decide(work: Work) -> Outcome:
+            seen.append(look(work))
+            return Outcome("", 0, changed=False)
+
+        self._settle(Request(SYSTEM), "read", decide)
+        return seen[-1]
+
+    def current(self, kind: Kind[S, E], id: str) -> Head[S]:
+        """A stream's head as the store had it during this call."""
+        stream = kind.stream(id)
+        known = self.streams.cached(stream)
+        probe = a.Append("read", [a.StreamWrite(stream, known.mark, known.mark)])
+        answer = self.streams.log.append(probe)
+        if isinstance(answer, a.Stale):
+            return self.streams.catch_up(kind, known, answer.streams[0])
+        return known
+
+    def commit_of(self, kind: Kind[S, E], done: Done) -> Commit[E]:
+        id = kind.id_of(done.outcome.stream)
+        assert id is not None
+        return done.commit or self.streams.commit(kind, id, done.outcome.version)
+
+    def _settle(
+        self, request: Request, intent: str, decide: Callable[[Work], Outcome]
+    ) -> tuple[Outcome, Work | None, dict[str, Head[object]]]:
+        idempotency, holder = request.idempotency, None
+        attempts, give_up = 0, time.monotonic() + PATIENCE_S
+        while True:
+            work = Work(self.streams, request.id, request.actor, intent, self.clock())
+            work.entropy, work.holder = self._entropy, holder
+            result = _attempt(work, decide)
+            # A refusal goes to the store too, so that a stale cache never refuses wrongly.
+            append, heads = work.seal(idempotency.memo(result) if idempotency else None)
+            match self.streams.log.append(append):
+                case a.Appended():
+                    for stream, head in heads.items():
+                        self.streams.remember(stream, head)
+                    if isinstance(result, Refusal):
+                        raise result
+                    return result, work, heads
+                case a.Remembered(memo):
+                    assert idempotency is not None
+                    if not idempotency.matches(memo):
+                        raise Refusal(KEY_REUSED)
+                    request.replayed = True
+                    return idempotency.recall(memo), None, {}
+                case a.Claimed(found):
+                    holder = found
+                case a.Stale(streams):
+                    for missed in streams:
+                        self.streams.catch_up(*work.read[missed.stream], missed)
+            attempts += 1
+            if attempts > 3:
+                if time.monotonic() > give_up:
+                    raise Busy
+                time.sleep(random.uniform(0, 0.001) * min(attempts, 10))
+
+
+def _attempt(work: Work, decide: Callable[[Work], Outcome]) -> Outcome | Refusal:
+    try:
+        return decide(work)
+    except Refusal as refusal:
+        work.roll_back()
+        return refusal

@@ -1,0 +1,114 @@
+"""Commands to a table. Chips that cross to or from a wallet do so in the same append."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from casino.games import GAMES
+from casino.player import wallet
+from casino.player.events import WalletCashedOut
+from casino.refusals import Refusal
+from casino.table import commands, decide
+from casino.table.events import BoughtIn, CashedOut
+from casino.table.play import Play
+from casino.table.reasons import TABLE_EXISTS, TABLE_NOT_FOUND
+from casino.times import Stamp
+from events.commit import Actor
+from service.commands import currencies
+from service.commands.kinds import PLAYERS, TABLES, AnyTable
+from service.commands.request import SYSTEM, Done, Outcome, Request
+from service.commands.runner import Runner, Work
+from service.commands.wallets import existing_player
+
+_TIMER = (SYSTEM, "timer")
+
+
+def create(
+    runner: Runner, request: Request, id: str, game: str, currency: str, settings: Mapping[str, Any]
+) -> Done:
+    def decide_creation(work: Work) -> Outcome:
+        exists = work.state(TABLES, id) is not None
+        decimals = currencies.decimals_of(work, currency)
+        at = Stamp(*work.next_stamp(TABLES, id))
+        play = decide.create(GAMES[game], id, currency, decimals, settings, at, work.entropy)
+        if exists:
+            raise Refusal(TABLE_EXISTS)
+        _record(work, play)
+        return work.outcome(TABLES, id)
+
+    return runner.run(request, "create_table", TABLES.stream(id), decide_creation)
+
+
+def send(runner: Runner, request: Request, intent: str, id: str, command: commands.Command) -> Done:
+    def decide_command(work: Work) -> Outcome:
+        if isinstance(command, commands.CashOut):
+            work.head(PLAYERS, command.player)  # so that one conflict refreshes both streams
+        apply_overdue(work, id)
+        apply(work, id, command)
+        return work.outcome(TABLES, id)
+
+    return runner.run(request, intent, TABLES.stream(id), decide_command)
+
+
+def buy_in(
+    runner: Runner, request: Request, id: str, player: str, amount: int, seat: int | None
+) -> Done:
+    def decide_buy_in(work: Work) -> Outcome:
+        work.head(PLAYERS, player)
+        apply_overdue(work, id)
+        apply(work, id, commands.BuyIn(player, amount, seat, existing_player(work, player).name))
+        return work.outcome(TABLES, id)
+
+    return runner.run(request, "buy_in", TABLES.stream(id), decide_buy_in)
+
+
+def fire(runner: Runner, id: str) -> None:
+    """Apply what is overdue, and store the next due time. Firing early or twice does no harm."""
+
+    def decide_tick(work: Work) -> Outcome:
+        work.retime(TABLES, id)
+        if work.state(TABLES, id) is not None:
+            apply_overdue(work, id)
+        return work.outcome(TABLES, id)
+
+    runner.run(Request(SYSTEM), "timer", TABLES.stream(id), decide_tick)
+
+
+def retime(runner: Runner, id: str) -> None:
+    """Store the table's due time again, and append nothing."""
+    runner.read(lambda work: work.retime(TABLES, id))
+
+
+def existing_table(work: Work, id: str) -> AnyTable:
+    table = work.state(TABLES, id)
+    if table is None:
+        raise Refusal(TABLE_NOT_FOUND)
+    return table
+
+
+def apply_overdue(work: Work, id: str) -> None:
+    """Every command does this first, so a late one is refused even with the timers down."""
+    due = decide.due(existing_table(work, id))
+    if due is not None and due <= work.next_stamp(TABLES, id)[1]:
+        apply(work, id, commands.Tick(), by=_TIMER)
+        work.keep()
+
+
+def apply(
+    work: Work, id: str, command: commands.Command, by: tuple[Actor, str] | None = None
+) -> None:
+    table, at = existing_table(work, id), Stamp(*work.next_stamp(TABLES, id))
+    _record(work, decide.decide(GAMES[table.game], table, command, at, work.entropy), by)
+
+
+def _record(work: Work, play: Play[Any, Any], by: tuple[Actor, str] | None = None) -> None:
+    table = play.table
+    if play.events:
+        work.emit(TABLES, table.id, play.events, state=table, by=by)
+    for event in play.events:
+        if isinstance(event, BoughtIn):
+            player = existing_player(work, event.player)
+            paid = wallet.buy_in(player, table.id, table.currency, event.amount)
+            work.emit(PLAYERS, event.player, [paid], by=by)
+        elif isinstance(event, CashedOut):
+            returned = WalletCashedOut(event.player, table.id, table.currency, event.amount)
+            work.emit(PLAYERS, event.player, [returned], by=by)

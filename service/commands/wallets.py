@@ -1,0 +1,124 @@
+"""Money entering and leaving the casino."""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from casino.player import wallet
+from casino.player.events import Deposited, PlayerEvent, Transaction, Withdrawn
+from casino.player.state import Player
+from casino.refusals import Reason, Refusal
+from events.commit import Commit
+from service.commands import currencies
+from service.commands.kinds import PLAYERS, TABLES
+from service.commands.request import Done, Outcome, Request
+from service.commands.runner import Runner, Work
+
+REFERENCE_USED = Reason("reference_used", "This reference already moved money, with other values.")
+TRANSACTION_NOT_FOUND = Reason("transaction_not_found", "No money has moved under this reference.")
+
+
+class Booked(Struct, frozen=True):
+    """`new` is false where the reference had already moved this money."""
+
+    transaction: Transaction
+    time: int
+    new: bool
+
+
+class Wallet(Struct, frozen=True):
+    """`on_tables` is stacks plus live stakes."""
+
+    available: int
+    on_tables: int
+
+
+def existing_player(work: Work, id: str) -> Player:
+    player = work.state(PLAYERS, id)
+    if player is None:
+        raise Refusal(wallet.PLAYER_NOT_FOUND)
+    return player
+
+
+def deposit(
+    runner: Runner, request: Request, player: str, reference: str, currency: str, amount: int
+) -> Booked:
+    def make(work: Work) -> Transaction:
+        currencies.decimals_of(work, currency)
+        state = work.state(PLAYERS, player) or Player(player)
+        return wallet.deposit(state, reference, currency, amount)
+
+    def same(event: Transaction) -> bool:
+        return isinstance(event, Deposited) and (event.currency, event.amount) == (currency, amount)
+
+    return transact(runner, request, "deposit", player, reference, make, same)
+
+
+def withdraw(
+    runner: Runner, request: Request, player: str, reference: str, currency: str, amount: int | None
+) -> Booked:
+    def make(work: Work) -> Transaction:
+        state = work.state(PLAYERS, player)
+        # A currency that ISO has since retired must still be able to leave.
+        if state is None or currency not in state.wallets:
+            currencies.decimals_of(work, currency)
+        return wallet.withdraw(existing_player(work, player), reference, currency, amount)
+
+    def same(event: Transaction) -> bool:
+        if not isinstance(event, Withdrawn):
+            return False
+        return (event.currency, None if event.all else event.amount) == (currency, amount)
+
+    return transact(runner, request, "withdrawal", player, reference, make, same)
+
+
+def transact(
+    runner: Runner,
+    request: Request,
+    intent: str,
+    player: str,
+    reference: str,
+    make: Callable[[Work], Transaction],
+    same: Callable[[Transaction], bool],
+) -> Booked:
+    """Book a transaction once for good. `same` says whether an earlier one is this one."""
+
+    def decide(work: Work) -> Outcome:
+        work.head(PLAYERS, player)
+        if earlier := work.earlier(reference_claim(player, reference)):
+            if not same(_transaction(runner.commit_of(PLAYERS, Done(earlier)))):
+                raise Refusal(REFERENCE_USED)
+            return earlier
+        work.emit(PLAYERS, player, [make(work)], claims=True)
+        return work.outcome(PLAYERS, player)
+
+    done = runner.run(request, intent, PLAYERS.stream(player), decide)
+    commit = runner.commit_of(PLAYERS, done)
+    return Booked(_transaction(commit), commit.time, done.outcome.changed)
+
+
+def find(runner: Runner, player: str, reference: str) -> Booked:
+    def look(work: Work) -> Outcome:
+        earlier = work.earlier(reference_claim(player, reference))
+        if earlier is None:
+            raise Refusal(TRANSACTION_NOT_FOUND)
+        return earlier
+
+    commit = runner.commit_of(PLAYERS, Done(runner.read(look)))
+    return Booked(_transaction(commit), commit.time, new=False)
+
+
+def wallets_of(work: Work, player: Player) -> dict[str, Wallet]:
+    on_tables = dict.fromkeys(player.wallets, 0)
+    for table in [work.state(TABLES, id) for id in player.tables]:
+        if table is not None:
+            on_tables[table.currency] += table.chips_of(player.id)
+    return {code: Wallet(player.available(code), chips) for code, chips in on_tables.items()}
+
+
+def reference_claim(player: str, reference: str) -> str:
+    return f"reference/{player}/{reference}"
+
+
+def _transaction(commit: Commit[PlayerEvent]) -> Transaction:
+    return next(event for event in commit.events if isinstance(event, Transaction))

@@ -1,0 +1,42 @@
+"""One casino, wired together."""
+
+import time
+from collections.abc import Callable, Mapping
+
+from events.log import Log
+from events.store import Store
+from events.streams import Streams
+from service import settings
+from service.access.credentials import Credentials
+from service.commands.refused import RefusedActions
+from service.commands.runner import Runner
+from service.keyring import Keyring
+from service.projections.history import History
+from service.projections.projector import Projector
+
+
+def wall_clock() -> int:
+    return time.time_ns() // 1_000_000
+
+
+class House:
+    def __init__(
+        self,
+        store: Store,
+        keyring: Keyring,
+        environ: Mapping[str, str],
+        clock: Callable[[], int] = wall_clock,
+    ) -> None:
+        self.store = store
+        self.keyring = keyring
+        self.environ = environ
+        self.clock = clock
+        self.log = Log(store)
+        self.runner = Runner(Streams(self.log), keyring, clock)
+        self.projector = Projector(self.log)
+        self.history = History(self.runner, self.projector)
+        self.credentials = Credentials(self.runner)
+        self.refused = RefusedActions(store)
+
+    def settings(self, kind: type[settings.T]) -> settings.T:
+        return settings.read(kind, self.environ)

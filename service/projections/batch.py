@@ -1,0 +1,55 @@
+"""A projector's working copy of the read models."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import msgspec
+
+from events.read_models import ReadModels
+
+MAX_CACHED = 200_000
+
+T = TypeVar("T")
+
+encode = msgspec.json.Encoder().encode
+
+
+class Batch:
+    """Documents stay decoded between saves, for as long as nobody else moves the position."""
+
+    def __init__(self, models: ReadModels, position: int) -> None:
+        self.models = models
+        self.position = position
+        self._documents: dict[str, Any] = {}
+        self._changed: dict[str, Callable[[Any], bytes]] = {}
+        self._rows: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
+
+    def get(self, name: str, load: Callable[[bytes], T]) -> T | None:
+        if name not in self._documents:
+            stored = self.models.document(name)
+            self._documents[name] = None if stored is None else load(stored.encode())
+        document: T | None = self._documents[name]
+        return document
+
+    def put(self, name: str, document: T, dump: Callable[[T], bytes] = encode) -> None:
+        self._documents[name] = document
+        self._changed[name] = dump
+
+    def add_row(self, history: str, time: int, content: bytes) -> None:
+        self._rows[history].append((time, content.decode()))
+
+    def is_current(self) -> bool:
+        return self.models.position() == self.position
+
+    def save(self, position: int) -> bool:
+        changed = {
+            name: dump(self._documents[name]).decode() for name, dump in self._changed.items()
+        }
+        saved = self.models.save(self.position, position, changed, self._rows)
+        self.position = position
+        self._changed.clear()
+        self._rows.clear()
+        if len(self._documents) > MAX_CACHED:
+            self._documents.clear()
+        return saved

@@ -1,0 +1,136 @@
+"""Looks up tables and rounds, now or as they were."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from casino.event import Viewer
+from casino.games import GAMES
+from casino.refusals import Reason, Refusal
+from casino.table import view
+from casino.table.events import TableEvent
+from casino.table.game import Game
+from casino.table.reasons import ROUND_NOT_FOUND, TABLE_NOT_FOUND
+from casino.table.shapes import RoundRecord
+from casino.table.state import Round
+from events.commit import Commit
+from events.errors import ReadModelsDamaged
+from events.kind import Head
+from events.paging import Window, page
+from events.read_models import ReadModels, Row
+from service.commands.kinds import TABLES, AnyTable
+from service.commands.runner import Runner
+from service.projections import states
+from service.projections.projector import Projector
+
+VERSION_NOT_FOUND = Reason("version_not_found", "The table has not reached that version.")
+
+
+class TableAt(Struct, frozen=True):
+    table: AnyTable
+    version: int
+    time: int
+
+    @classmethod
+    def of(cls, head: Head[AnyTable]) -> "TableAt":
+        if head.state is None:
+            raise Refusal(TABLE_NOT_FOUND)
+        return cls(head.state, head.version, head.time)
+
+
+class FoundRound(Struct, frozen=True):
+    """`last_version` is the commit that ended it, or the table's newest while it is open."""
+
+    table: AnyTable
+    round: Round[Any, Any]
+    last_version: int
+
+    @property
+    def is_secret(self) -> bool:
+        """Whether its seed, and so any hidden card, must still be kept from staff."""
+        ending = self.round.ending
+        return ending is None or (self.round.commitment is not None and not ending.server_seed)
+
+    def record(self, viewer: Viewer) -> RoundRecord:
+        return view.record(GAMES[self.table.game], self.table, self.round, viewer)
+
+
+class History:
+    def __init__(self, runner: Runner, projector: Projector) -> None:
+        self._runner = runner
+        self._projector = projector
+        self._log = runner.streams.log
+
+    def table(self, id: str) -> TableAt:
+        return TableAt.of(self._runner.current(TABLES, id))
+
+    def game_of(self, id: str) -> Game[Any, Any]:
+        """A table never changes its game, so any cached state will do."""
+        table = self._runner.streams.cached(TABLES.stream(id)).state or self.table(id).table
+        return GAMES[table.game]
+
+    def table_at(self, id: str, version: int) -> TableAt:
+        now = self.table(id)
+        if version > now.version:
+            raise Refusal(VERSION_NOT_FOUND, f"The table is at version {now.version}.")
+        return now if version == now.version else TableAt.of(self._head_at(id, version))
+
+    def steps(
+        self, id: str, first: int, last: int
+    ) -> Iterator[tuple[Commit[TableEvent], AnyTable]]:
+        """Each commit from one version to another, with the table after it."""
+        head = self._head_at(id, first - 1)
+        for entry in self._log.scan_stream(TABLES.stream(id), first - 1, last):
+            head, commit = TABLES.advance(head, entry)
+            yield commit, TableAt.of(head).table
+
+    def round(self, id: str, number: int) -> FoundRound:
+        now = self.table(id)
+        if not 1 <= number <= now.table.rounds_opened:
+            raise Refusal(ROUND_NOT_FOUND)
+        for round in (now.table.round, now.table.last_round):
+            if round and round.number == number:
+                last = round.ending.version if round.ending else now.version
+                return FoundRound(now.table, round, last)
+        return _stored_round(self._projector.caught_up(), id, number)
+
+    def rounds(self, id: str, window: Window) -> tuple[list[FoundRound], int | None]:
+        """Ended rounds. The window's times are those at which they ended."""
+        self.game_of(id)
+        rows, following = page(self._projector.caught_up(), states.table_rounds(id), window)
+        return [_ended(row) for row in rows], following
+
+    def rounds_of(
+        self, player: str, window: Window
+    ) -> tuple[list[tuple[FoundRound, int]], int | None]:
+        """The ended rounds in which a player had a stake, each with their seat."""
+        models = self._projector.caught_up()
+        rows, following = page(models, states.player_rounds(player), window)
+        played = [msgspec.json.decode(row.content, type=states.PlayedRound) for row in rows]
+        return [(_stored_round(models, p.table, p.number), p.seat) for p in played], following
+
+    def _head_at(self, id: str, version: int) -> Head[AnyTable]:
+        head: Head[AnyTable] = Head()
+        if version >= states.STATE_EVERY:
+            models, history = self._projector.generations.live(), states.table_states(id)
+            if kept := min(version // states.STATE_EVERY, models.extent(history).count):
+                head = TABLES.from_snapshot(models.rows(history, kept, kept)[0].content)
+        for entry in self._log.scan_stream(TABLES.stream(id), head.version, version):
+            head, _ = TABLES.advance(head, entry)
+        return head
+
+
+def _stored_round(models: ReadModels, table: str, number: int) -> FoundRound:
+    rows = models.rows(states.table_rounds(table), number, number)
+    if not rows:
+        raise ReadModelsDamaged(f"Round {table}/{number} is missing from the read models.")
+    return _ended(rows[0])
+
+
+def _ended(row: Row) -> FoundRound:
+    table = TABLES.load(row.content)
+    assert table.last_round is not None
+    assert table.last_round.ending is not None
+    return FoundRound(table, table.last_round, table.last_round.ending.version)

@@ -1,0 +1,119 @@
+"""Makes everything that is derived again from the log alone, while play goes on."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+from msgspec import Struct
+
+from events.commit import header
+from events.draft import claimant
+from events.errors import LogDamaged, ReadModelsDamaged, StoreError
+from events.read_models import Extent, ReadModels
+from service.commands import tables
+from service.commands.kinds import PLAYERS, TABLES
+from service.commands.runner import Runner
+from service.projections.projector import Projector
+
+MAX_DIFFERENCES = 100
+LOCK_MS = 60_000
+CHUNK = 1000
+
+Progress = Callable[[int, int], None]
+
+
+class Rebuilt(Struct, frozen=True):
+    """`differences` names the live read models that the log contradicted, up to a limit."""
+
+    position: int
+    differences: list[str]
+
+
+def rebuild(runner: Runner, progress: Progress = lambda done, total: None) -> Rebuilt:
+    log = runner.streams.log
+    projector = Projector(log)
+    lock = log.store.redis.lock(log.store.key("rebuilding"), timeout=LOCK_MS / 1000)
+    if not lock.acquire(blocking=False):
+        raise StoreError("Another rebuild is running, or was killed less than a minute ago.")
+
+    def advance(done: int, total: int) -> None:
+        lock.reacquire()
+        progress(done, total)
+
+    fresh, switched = projector.generations.fresh(), False
+    try:
+        with projector.generations.live().frozen() as live:
+            _project(projector, fresh, min(live.position(), log.position()), advance)
+            found = list(islice(differences(live, fresh, lock.reacquire), MAX_DIFFERENCES))
+        _project(projector, fresh, log.position(), advance)
+        _restore_short_cuts(runner, fresh, lock.reacquire)
+        switched = True
+        projector.generations.switch_to(fresh)
+        return Rebuilt(fresh.position(), found)
+    finally:
+        if not switched:
+            projector.generations.discard(fresh)
+        if lock.owned():
+            lock.release()
+
+
+def _project(projector: Projector, models: ReadModels, until: int, progress: Progress) -> None:
+    log, position = projector.log, models.position()
+    while position < until:
+        position, entries = projector.step(models, until)
+        if not entries:
+            raise LogDamaged(f"The log ends at position {position}. Run `redfelt audit`.")
+        claiming = (header(entry) for entry in entries if b'"claim":' in entry.body)
+        log.save_claims({c.claim: claimant(c.stream, c.version) for c in claiming if c.claim})
+        progress(position, log.position())
+
+
+def differences(
+    live: ReadModels, fresh: ReadModels, alive: Callable[[], object] = lambda: None
+) -> Iterator[str]:
+    """Where two sets of read models at one position disagree."""
+    for chunk in _chunks(live):
+        alive()
+        for name, found in zip(chunk, fresh.documents(list(chunk)), strict=True):
+            if found != chunk[name]:
+                yield name.removeprefix("#")
+            elif name.startswith("#") and not _same_rows(live, fresh, name[1:], found, alive):
+                yield name[1:]
+    for chunk in _chunks(fresh):
+        for name, found in zip(chunk, live.documents(list(chunk)), strict=True):
+            if found is None:
+                yield name.removeprefix("#")
+
+
+def _chunks(models: ReadModels) -> Iterator[dict[str, str]]:
+    documents = models.everything()
+    while chunk := dict(islice(documents, CHUNK)):
+        yield chunk
+
+
+def _same_rows(
+    live: ReadModels, fresh: ReadModels, history: str, extent: str, alive: Callable[[], object]
+) -> bool:
+    count = Extent.parse(extent).count
+    try:
+        for first in range(1, count + 1, CHUNK):
+            last = min(count, first + CHUNK - 1)
+            if live.rows(history, first, last) != fresh.rows(history, first, last):
+                return False
+            if last < count:
+                alive()
+    except (ReadModelsDamaged, ValueError):
+        return False
+    return True
+
+
+def _restore_short_cuts(runner: Runner, models: ReadModels, alive: Callable[[], object]) -> None:
+    """Snapshots and due times. Other kinds of stream save a snapshot when next loaded."""
+    log = runner.streams.log
+    log.drop_snapshots()
+    for chunk in _chunks(models):
+        alive()
+        states = {n: s for n, s in chunk.items() if TABLES.id_of(n) or PLAYERS.id_of(n)}
+        log.save_snapshots({stream: state.encode() for stream, state in states.items()})
+        for stream in states:
+            if table := TABLES.id_of(stream):
+                tables.retime(runner, table)

@@ -1,0 +1,56 @@
+"""Projects each table's and player's state, the lobby, and the history of rounds."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from events.commit import Commit, E, Entry
+from events.kind import Head, Kind, S
+from service.commands.kinds import TABLES, AnyTable
+from service.projections.batch import Batch, encode
+
+LOBBY = "lobby"
+STATE_EVERY = 64  # versions between kept states, which bounds the work to show an old version
+
+
+class PlayedRound(Struct, frozen=True, array_like=True):
+    table: str
+    number: int
+    seat: int
+
+
+def table_rounds(table: str) -> str:
+    """Row n is round n, stored as its table with nothing else on it."""
+    return f"rounds/table/{table}"
+
+
+def player_rounds(player: str) -> str:
+    return f"rounds/player/{player}"
+
+
+def table_states(table: str) -> str:
+    """Row n is the snapshot of version n * STATE_EVERY."""
+    return f"states/{table}"
+
+
+def advance(batch: Batch, kind: Kind[S, E], entry: Entry) -> tuple[Head[S], Commit[E]]:
+    """A stream's state is the document that has the stream's name."""
+    before = batch.get(entry.stream, kind.from_snapshot) or Head()
+    head, commit = kind.advance(before, entry)
+    batch.put(entry.stream, head, kind.to_snapshot)
+    return head, commit
+
+
+def project_table(batch: Batch, head: Head[AnyTable]) -> None:
+    table = head.state
+    assert table is not None
+    if head.version == 1:
+        batch.add_row(LOBBY, head.time, table.id.encode())
+    if head.version % STATE_EVERY == 0:
+        batch.add_row(table_states(table.id), head.time, TABLES.to_snapshot(head))
+    round = table.last_round
+    if round and round.ending and round.ending.version == head.version:
+        alone = replace(table, seats={}, round=None, pending=None)
+        batch.add_row(table_rounds(table.id), head.time, TABLES.dump(alone))
+        for bet in round.bets.values():
+            played = PlayedRound(table.id, round.number, bet.seat)
+            batch.add_row(player_rounds(bet.player), head.time, encode(played))

@@ -1,0 +1,72 @@
+"""Settings are `REDFELT_*` variables. Each part declares its own, where it uses them."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+ID_PATTERN = "^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
+
+
+class SetupError(Exception):
+    """Redfelt cannot start or go on. The message says what to do."""
+
+
+class Settings(Struct, frozen=True):
+    def check(self) -> None:
+        """Raise `SetupError` for what the annotations cannot rule out."""
+
+
+class StoreSettings(Settings, frozen=True):
+    data_dir: Annotated[
+        str, Meta(description="Holds the private Redis, the secrets and the first operator key.")
+    ] = ".redfelt"
+    redis_url: Annotated[
+        str | None, Meta(description="Your own Redis, instead of the private one.")
+    ] = None
+    redis_server: Annotated[
+        str | None, Meta(description="The private Redis's program, if it is not on the PATH.")
+    ] = None
+    namespace: Annotated[
+        str, Meta(pattern=ID_PATTERN, description="Keeps casinos apart in one Redis.")
+    ] = "redfelt"
+    secrets_file: Annotated[
+        str | None, Meta(description="The master keys; `secrets.json` in the data folder if unset.")
+    ] = None
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.data_dir).expanduser().resolve()
+
+    @property
+    def secrets_path(self) -> Path:
+        named = self.secrets_file
+        return Path(named).expanduser() if named else self.folder / "secrets.json"
+
+
+T = TypeVar("T", bound=Settings)
+
+
+def variable(name: str) -> str:
+    return f"REDFELT_{name.upper()}"
+
+
+def read(kind: type[T], environ: Mapping[str, str]) -> T:
+    """An empty variable counts as unset."""
+    values = {}
+    for field in msgspec.structs.fields(kind):
+        if text := environ.get(variable(field.name), "").strip():
+            try:
+                values[field.name] = msgspec.convert(text, field.type, strict=False)
+            except msgspec.ValidationError as error:
+                raise SetupError(f"{variable(field.name)} is not usable: {error}.") from None
+    settings = kind(**values)
+    settings.check()
+    return settings
+
+
+def declared() -> Iterator[type[Settings]]:
+    """The settings of every part that has been imported."""
+    yield from Settings.__subclasses__()
