@@ -18,7 +18,7 @@ from service.settings import SetupError, StoreSettings
 def open_store(environ: Mapping[str, str]) -> Store:
     """A store that is already running."""
     chosen = settings.read(StoreSettings, environ)
-    store = Store(chosen.redis_url or PrivateRedis(chosen).url, chosen.namespace)
+    store = _store(chosen)
     try:
         if not check_durable(store):
             needed = ", ".join(f"{name} {value}" for name, value in DURABLE.items())
@@ -80,3 +80,13 @@ def visit(environ: Mapping[str, str], *, create: bool = False) -> Iterator[House
             yield house
         finally:
             house.store.close()
+
+
+def reopen_house(environ: Mapping[str, str]) -> House:
+    """For a process whose parent made the checks. It starts even while Redis is away."""
+    chosen = settings.read(StoreSettings, environ)
+    return House(_store(chosen), Keyring(chosen.secrets_path), environ)
+
+
+def _store(chosen: StoreSettings) -> Store:
+    return Store(chosen.redis_url or PrivateRedis(chosen).url, chosen.namespace)

@@ -1,0 +1,76 @@
+"""The Flask application."""
+
+from collections.abc import Callable
+
+import flask
+import structlog
+from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
+
+from casino.refusals import Refusal
+from events.errors import STORE_FAILURES, StoreError
+from service.api import hooks, problems, routes
+from service.api.dispatch import dispatch
+from service.api.problems import problem_response
+from service.api.route import ROUTES, Route
+from service.commands.request import new_id
+from service.discovery import modules_in
+from service.house import House
+
+
+def all_routes() -> list[Route]:
+    modules_in(routes)
+    return sorted(ROUTES, key=lambda route: (route.path, route.method))
+
+
+def create_app(house: House) -> flask.Flask:
+    app = flask.Flask("redfelt", static_folder=None, root_path=routes.__path__[0])
+    app.url_map.merge_slashes = False  # or Flask would answer with a redirect
+    for route in all_routes():
+        rule = route.path.replace("{", "<").replace("}", ">")
+        app.add_url_rule(rule, route.function.__name__, _view(house, route), methods=[route.method])
+    app.register_error_handler(Exception, _failure)
+    app.after_request(_label)
+    for module in modules_in(hooks):
+        module.install(app, house)
+    return app
+
+
+def request_id() -> str:
+    """Also the `command` of each commit that the request appends."""
+    found: str = flask.request.environ.setdefault("redfelt.request_id", new_id())
+    return found
+
+
+def _view(house: House, route: Route) -> Callable[..., flask.Response]:
+    def view(**path: str) -> flask.Response:
+        return dispatch(house, route, flask.request, request_id(), path)
+
+    return view
+
+
+def _label(response: flask.Response) -> flask.Response:
+    response.headers["X-Request-Id"] = request_id()
+    response.headers.setdefault("Cache-Control", "no-store")
+    return response
+
+
+def _failure(error: Exception) -> flask.Response:
+    log = structlog.get_logger(request_id=request_id())
+    match error:
+        case Refusal():
+            return problem_response(error)
+        case NotFound():
+            return problem_response(Refusal(problems.ROUTE_NOT_FOUND))
+        case MethodNotAllowed():
+            response = problem_response(Refusal(problems.WRONG_METHOD))
+            response.headers["Allow"] = ", ".join(sorted(error.valid_methods or ()))
+            return response
+        case HTTPException():
+            return problem_response(Refusal(problems.BAD_REQUEST, error.description))
+    if isinstance(error, STORE_FAILURES):
+        log.warning("The store is unavailable", error=str(error))
+        # Redis's own messages can name hosts and sockets.
+        cause = f"{error} " if isinstance(error, StoreError) else ""
+        return problem_response(Refusal(problems.UNAVAILABLE, cause + problems.UNAVAILABLE.text))
+    log.error("The request failed", exc_info=error)
+    return problem_response(Refusal(problems.INTERNAL))

@@ -1,0 +1,113 @@
+"""One request's way in: credential, role, path, query, body, idempotency key, then the route."""
+
+import hashlib
+import re
+from typing import Any
+
+import flask
+import msgspec
+from marshmallow import Schema, ValidationError
+
+from casino.refusals import Refusal
+from events.commit import Actor
+from service.access.credentials import UNAUTHORIZED
+from service.access.roles import Caller
+from service.api import problems
+from service.api.body import read_body
+from service.api.problems import FORBIDDEN, Invalid, problem_response
+from service.api.route import ANYONE, Call, Choice, Route
+from service.commands.request import Idempotency, Request
+from service.house import House
+
+_ANONYMOUS = Actor("anyone", "")
+_KEY = re.compile(r"[ -~]{1,255}")
+_NOTHING = Schema()
+
+_encode = msgspec.json.Encoder().encode
+
+
+def dispatch(
+    house: House, route: Route, http: flask.Request, request_id: str, path: dict[str, str]
+) -> flask.Response:
+    request = Request(_ANONYMOUS, request_id)
+    try:
+        caller = None if route.roles == ANYONE else _admit(house, route, http, path)
+        if caller:
+            request.actor = caller.actor
+        call = Call(house, request, caller, load(route.parameters, path, "path"))
+        if route.query or http.query_string:
+            call.query = load(route.query or _NOTHING, _query(http), "query")
+        if route.method in ("POST", "PUT", "PATCH"):
+            _load_body(call, route, http)
+        response = _respond(route, route.function(call))
+    except Refusal as refusal:
+        response = problem_response(refusal)
+    if request.replayed:
+        response.headers["Idempotent-Replayed"] = "true"
+    return response
+
+
+def load(schema: Schema, values: Any, place: str = "body") -> dict[str, Any]:
+    try:
+        loaded: dict[str, Any] = schema.load(values)
+    except ValidationError as error:
+        raise Invalid(error.messages, place) from None
+    return loaded
+
+
+def acting_for(call: Call) -> str:
+    """A player acts for themselves, and staff for the body's `player`."""
+    named: str | None = call.body.get("player", call.caller.player)
+    if named is None:
+        raise Invalid({"player": "Name the player."})
+    if call.caller.player not in (None, named):
+        raise Refusal(FORBIDDEN, "A player may act only for themselves.")
+    return named
+
+
+def _admit(house: House, route: Route, http: flask.Request, path: dict[str, str]) -> Caller:
+    scheme, _, token = http.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() != "bearer":
+        raise Refusal(UNAUTHORIZED)
+    caller = house.credentials.authenticate(token.strip())
+    if caller.role not in route.roles:
+        raise Refusal(FORBIDDEN, f"This route is for: {', '.join(sorted(route.roles))}.")
+    if caller.player and path.get("player", caller.player) != caller.player:
+        raise Refusal(FORBIDDEN, "A player may use only their own records.")
+    return caller
+
+
+def _query(http: flask.Request) -> dict[str, str]:
+    if not http.query_string.isascii():
+        raise Invalid("The query must be percent-encoded.", "query")
+    for name, values in http.args.lists():
+        if len(values) > 1:
+            raise Invalid({name: "Must be given once."}, "query")
+    return http.args.to_dict()
+
+
+def _load_body(call: Call, route: Route, http: flask.Request) -> None:
+    body = read_body(http)
+    key = http.headers.get("Idempotency-Key") if route.remembers else None
+    if key is None and route.idempotency == "required":
+        raise Refusal(problems.KEY_REQUIRED)
+    if key is not None and not _KEY.fullmatch(key):
+        raise Refusal(problems.KEY_INVALID)
+    schema = route.body.pick(call, body) if isinstance(route.body, Choice) else route.body
+    call.body = load(schema or _NOTHING, body)
+    if key is not None:
+        actor = call.request.actor
+        scope = hashlib.sha256(_encode([actor.role, actor.id, http.path, key]))
+        fingerprint = hashlib.sha256(msgspec.json.encode(body, order="sorted"))
+        call.request.idempotency = Idempotency(scope.hexdigest()[:32], fingerprint.digest()[:16])
+
+
+def _respond(route: Route, result: Any) -> flask.Response:
+    if isinstance(result, flask.Response):
+        return result
+    body, status = result if isinstance(result, tuple) else (result, next(iter(route.statuses)))
+    if body is None:
+        response = flask.Response(status=status)
+        del response.headers["Content-Type"]
+        return response
+    return flask.Response(_encode(body), status, content_type="application/json")

@@ -1,0 +1,122 @@
+"""Strict marshmallow fields. The stock ones turn 1.9 into 1, and let a final newline through."""
+
+import re
+from datetime import datetime
+from typing import Any
+
+from marshmallow import ValidationError, fields, validate
+
+from casino.cards import parse_card
+from casino.postings import MAX_AMOUNT
+from casino.times import milliseconds
+from service.settings import ID_PATTERN
+
+MAX_NUMBER = 2**53 - 1
+
+
+class Matching(validate.Regexp):
+    def __call__(self, value: Any) -> Any:
+        if not self.regex.fullmatch(value):
+            raise ValidationError(self._format_error(value))
+        return value
+
+
+class Whole(fields.Integer):
+    def __init__(self, least: int, most: int, **options: Any) -> None:
+        self.message = f"Must be a whole number from {least} to {most}."
+        bounds = validate.Range(least, most, error=self.message)
+        super().__init__(validate=bounds, **options)
+
+    def _deserialize(self, value: Any, attr: Any, data: Any, **_: Any) -> int:
+        if type(value) is not int:
+            raise ValidationError(self.message)
+        return value
+
+
+class Digits(Whole):
+    """A whole number in a path or a query."""
+
+    def _deserialize(self, value: Any, attr: Any, data: Any, **_: Any) -> int:
+        if not re.fullmatch("[0-9]{1,16}", value):
+            raise ValidationError(self.message)
+        return int(value)
+
+
+class Flag(fields.Boolean):
+    def _deserialize(self, value: Any, attr: Any, data: Any, **_: Any) -> bool:
+        if type(value) is not bool:
+            raise ValidationError("Must be true or false.")
+        return value
+
+
+class CardField(fields.String):
+    def __init__(self, **options: Any) -> None:
+        about = {"pattern": "^([2-9TJQKAtjqka]|10)[cdhsCDHS]$"} | options.pop("metadata", {})
+        super().__init__(metadata=about, **options)
+
+    def _deserialize(self, value: Any, attr: Any, data: Any, **_: Any) -> str:
+        try:
+            return parse_card(super()._deserialize(value, attr, data))
+        except ValueError as error:
+            raise ValidationError(str(error)) from None
+
+
+class Time(fields.Field[int]):
+    """RFC 3339, loaded as milliseconds."""
+
+    _SHAPE = re.compile(
+        r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d:\d\d(\.\d{1,9})?([Zz]|[-+ ]\d\d:\d\d)", re.ASCII
+    )
+
+    def __init__(self, description: str, **options: Any) -> None:
+        about = {"type": "string", "format": "date-time", "description": description}
+        super().__init__(metadata=about, **options)
+
+    def _deserialize(self, value: Any, attr: Any, data: Any, **_: Any) -> int:
+        try:
+            if isinstance(value, str) and self._SHAPE.fullmatch(value):
+                # An unescaped + in a query arrives as a space.
+                exact = value[:19] + value[19:].replace(" ", "+")
+                return milliseconds(datetime.fromisoformat(exact.upper()))
+        except (ValueError, OverflowError):
+            pass
+        raise ValidationError("Must be an RFC 3339 time with its zone, like 2026-01-05T20:15:00Z.")
+
+
+def amount(**options: Any) -> Whole:
+    return Whole(1, MAX_AMOUNT, metadata={"description": "In minor units."}, **options)
+
+
+def matching(pattern: str, message: str, **options: Any) -> fields.String:
+    return fields.String(validate=Matching(pattern, error=message), **options)
+
+
+def identifier(**options: Any) -> fields.String:
+    message = "Must be 1 to 64 of A-Z a-z 0-9 _ . - and start with a letter or digit."
+    return matching(ID_PATTERN, message, **options)
+
+
+def currency(**options: Any) -> fields.String:
+    message = "Must be 3 to 8 capital letters or digits, starting with a letter."
+    return matching("^[A-Z][A-Z0-9]{2,7}$", message, **options)
+
+
+def one_of(choices: Any, **options: Any) -> fields.String:
+    return fields.String(validate=validate.OneOf(list(choices)), **options)
+
+
+def text(most: int, *, lines: bool = False, **options: Any) -> fields.String:
+    """People's own words. Control and direction-changing characters could disguise them."""
+    controls = r"\x00-\x08\x0b\x0c\x0e-\x1f" if lines else r"\x00-\x1f\u2028\u2029"
+    pattern = rf"^[^{controls}\x7f-\x9f\u202a-\u202e\u2066-\u2069]*$"
+    checks: list[Any] = [
+        validate.Length(1, most, error="Must be 1 to {max} characters."),
+        Matching(pattern, error="Must not hold control characters."),
+        _not_blank,
+    ]
+    return fields.String(validate=checks, **options)
+
+
+def _not_blank(value: str) -> None:
+    if value.isspace():
+        raise ValidationError("Must not be blank.")

@@ -1,0 +1,1 @@
+"""What wraps every request. Each module here has an `install(app, house)`."""

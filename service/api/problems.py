@@ -1,0 +1,120 @@
+"""Errors, as RFC 9457 problems with a stable `code`."""
+
+from collections.abc import Iterator, Mapping
+from http import HTTPStatus
+from typing import Any
+
+import msgspec
+from flask import Response
+from msgspec import UNSET, Struct, UnsetType
+
+from casino.refusals import INVALID_VALUE, Reason, Refusal
+from service.access.credentials import UNAUTHORIZED
+from service.commands.currencies import UNKNOWN_CURRENCY
+from service.commands.request import KEY_REUSED
+
+MAX_ERRORS = 20
+MAX_ECHO = 100
+
+_STATUS: dict[str, int] = {}
+
+
+def answered_with(status: int, reason: Reason) -> Reason:
+    """For a reason that is neither a 409 nor, by ending in `_not_found`, a 404."""
+    _STATUS[reason.code] = status
+    return reason
+
+
+def status_of(reason: Reason) -> int:
+    return _STATUS.get(reason.code, 404 if reason.code.endswith("not_found") else 409)
+
+
+UNREADABLE = answered_with(400, Reason("unreadable_body", "The body is not usable JSON."))
+BAD_REQUEST = answered_with(400, Reason("bad_request", "The request is not valid HTTP."))
+KEY_REQUIRED = answered_with(
+    400, Reason("idempotency_key_required", "This request needs an Idempotency-Key header.")
+)
+KEY_INVALID = answered_with(
+    400, Reason("idempotency_key_invalid", "An Idempotency-Key is 1 to 255 printable ASCII.")
+)
+FORBIDDEN = answered_with(403, Reason("forbidden", "This credential may not do that."))
+ROUTE_NOT_FOUND = Reason("route_not_found", "There is no such route. See /openapi.json.")
+WRONG_METHOD = answered_with(405, Reason("method_not_allowed", "The route has no such method."))
+TOO_LARGE = answered_with(413, Reason("body_too_large", "A body is at most 64 KiB."))
+NOT_JSON = answered_with(
+    415, Reason("unsupported_media_type", "Send the body as `Content-Type: application/json`.")
+)
+INTERNAL = answered_with(500, Reason("internal_error", "Redfelt failed. The outcome is unknown."))
+UNAVAILABLE = answered_with(
+    503,
+    Reason(
+        "unavailable",
+        "The store is unavailable, and the outcome is unknown. "
+        "Repeat the request with the same Idempotency-Key or reference.",
+    ),
+)
+answered_with(401, UNAUTHORIZED)
+for _reason in (INVALID_VALUE, UNKNOWN_CURRENCY, KEY_REUSED):
+    answered_with(422, _reason)
+
+
+class BadValue(Struct, frozen=True, rename={"place": "in"}):
+    """`pointer` is a JSON Pointer into the body, or to a path or query parameter."""
+
+    pointer: str
+    detail: str
+    place: str = "body"
+
+
+class Problem(Struct, frozen=True):
+    type: str
+    title: str
+    status: int
+    code: str
+    detail: str
+    errors: list[BadValue] | UnsetType = UNSET
+
+
+class Invalid(Refusal):
+    """marshmallow's messages, as a refusal."""
+
+    def __init__(self, messages: Any, place: str = "body") -> None:
+        self.errors = [BadValue(*found, place) for found in _flatten(messages, "")][:MAX_ERRORS]
+        first = self.errors[0]
+        super().__init__(INVALID_VALUE, f"{first.pointer[1:] or 'The body'}: {first.detail}")
+
+
+def _flatten(messages: Any, pointer: str) -> Iterator[tuple[str, str]]:
+    if not isinstance(messages, Mapping):
+        yield pointer, messages if isinstance(messages, str) else " ".join(messages)
+        return
+    for name, nested in messages.items():
+        step = str(name)[:MAX_ECHO].replace("~", "~0").replace("/", "~1")
+        yield from _flatten(nested, pointer if name == "_schema" else f"{pointer}/{step}")
+
+
+def problem(refusal: Refusal) -> Problem:
+    status = status_of(refusal.reason)
+    errors: list[BadValue] | UnsetType = UNSET
+    if isinstance(refusal, Invalid):
+        errors = refusal.errors
+    elif refusal.pointer:
+        errors = [BadValue(refusal.pointer, refusal.detail)]
+    title = _TITLES.get(status) or HTTPStatus(status).phrase
+    return Problem("about:blank", title, status, refusal.code, refusal.detail, errors)
+
+
+# Python renamed these in 3.13.
+_TITLES = {413: "Content Too Large", 422: "Unprocessable Content"}
+
+
+def problem_response(refusal: Refusal) -> Response:
+    body = problem(refusal)
+    response = Response(
+        msgspec.json.encode(body), body.status, content_type="application/problem+json"
+    )
+    if body.status == 401:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    elif body.status in (429, 503):
+        response.headers["Retry-After"] = "1"
+    return response

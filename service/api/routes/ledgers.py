@@ -1,0 +1,45 @@
+"""Chip ledgers."""
+
+from msgspec import Raw
+
+from casino.player.wallet import PLAYER_NOT_FOUND
+from casino.table.reasons import TABLE_NOT_FOUND
+from events.paging import page
+from service.access.roles import PLAYER, STAFF
+from service.api.pages import HistoryQuery, Page, page_of, window
+from service.api.route import Call, route
+from service.commands.wallets import existing_player
+from service.projections import ledgers
+
+
+def _entries(call: Call, history: str) -> Page[Raw]:
+    rows, following = page(call.house.projector.caught_up(), history, window(call.query))
+    return page_of([Raw(row.content) for row in rows], following)
+
+
+@route(
+    "GET",
+    "/v1/players/{player}/ledger",
+    STAFF | PLAYER,
+    query=HistoryQuery(),
+    answer=Page[ledgers.PlayerLedgerEntry],
+    refusals=[PLAYER_NOT_FOUND],
+)
+def get_player_ledger(call: Call) -> Page[Raw]:
+    """Every movement of a player's money, with running balances in its currency."""
+    player = call.house.runner.read(lambda work: existing_player(work, call.path["player"]))
+    return _entries(call, ledgers.player_ledger(player.id))
+
+
+@route(
+    "GET",
+    "/v1/tables/{table}/ledger",
+    STAFF,
+    query=HistoryQuery(),
+    answer=Page[ledgers.TableLedgerEntry],
+    refusals=[TABLE_NOT_FOUND],
+)
+def get_table_ledger(call: Call) -> Page[Raw]:
+    """Every posting at a table, with running balances."""
+    table = call.house.history.table(call.path["table"]).table
+    return _entries(call, ledgers.table_ledger(table.id))

@@ -1,0 +1,140 @@
+"""What players, croupiers and operators do in a round."""
+
+from contextlib import suppress
+from itertools import chain
+from typing import Any
+
+import msgspec
+from marshmallow import Schema
+
+from casino.games import GAMES
+from casino.refusals import INSUFFICIENT_FUNDS, Refusal
+from casino.table import commands, reasons
+from casino.table.actions import Action, type_of
+from casino.table.offers import TABLE_ACTIONS
+from events.errors import STORE_FAILURES
+from service.access.roles import CROUPIER, OPERATOR, PLAYER
+from service.api import fields
+from service.api.derived import schema_for
+from service.api.problems import Invalid
+from service.api.route import Call, Choice, route
+from service.api.updates import send
+from service.commands.kinds import TABLES
+from service.commands.refused import RefusedAction
+from service.commands.request import KEY_REUSED
+from service.projections.updates import Update
+
+_ACTIONS: dict[str, dict[str, type[Action]]] = {
+    game.name: {type_of(action): action for action in TABLE_ACTIONS + game.actions}
+    for game in GAMES.values()
+}
+_SCHEMAS = {
+    action: schema_for(action)() for of_game in _ACTIONS.values() for action in of_game.values()
+}
+_NO_ROUND = (reasons.TABLE_NOT_FOUND, reasons.ROUND_NOT_FOUND)
+
+
+class CardRequest(Schema):
+    position = fields.Whole(1, 3, required=True, metadata={"description": "In the order dealt."})
+    card = fields.CardField(required=True)
+
+
+class VoidRequest(Schema):
+    reason = fields.text(500, required=True, metadata={"description": "Shown to the players."})
+
+
+def _action(call: Call, body: dict[str, Any]) -> type[Action]:
+    actions, named = _ACTIONS[call.house.history.game_of(call.path["table"]).name], body.get("type")
+    if not isinstance(named, str) or named not in actions:
+        raise Invalid({"type": f"Must be one of this game's actions: {', '.join(actions)}."})
+    return actions[named]
+
+
+@route(
+    "POST",
+    "/v1/tables/{table}/rounds/{round}/actions",
+    PLAYER,
+    body=Choice([*_SCHEMAS.values()], lambda call, body: _SCHEMAS[_action(call, body)]),
+    example={"type": "bet", "amount": 100, "client_seed": "lucky"},
+    answer=Update,
+    refusals=[
+        *_NO_ROUND,
+        reasons.TABLE_PAUSED,
+        reasons.TABLE_CLOSED,
+        reasons.ROUND_OVER,
+        reasons.NOT_SEATED,
+        reasons.SEAT_LEAVING,
+        reasons.BETTING_CLOSED,
+        reasons.BET_OUT_OF_RANGE,
+        reasons.NO_BET,
+        reasons.NOT_YOUR_TURN,
+        reasons.STALE_DECISION,
+        INSUFFICIENT_FUNDS,
+        *chain.from_iterable(game.action_reasons for game in GAMES.values()),
+    ],
+)
+def act(call: Call) -> Update:
+    """Take one of the actions in `you.actions`."""
+    action = msgspec.convert(call.body, _action(call, call.body))
+    try:
+        return send(
+            call, call.body["type"], commands.Act(call.caller.id, call.path["round"], action)
+        )
+    except Refusal as refusal:
+        if refusal.reason != KEY_REUSED and not call.request.replayed:
+            _keep(call, refusal)
+        raise
+
+
+def _keep(call: Call, refusal: Refusal) -> None:
+    house, caller, id = call.house, call.caller, call.path["table"]
+    head = house.runner.streams.cached(TABLES.stream(id))
+    if head.state is None or not 1 <= call.path["round"] <= head.state.rounds_opened:
+        return
+    refused = RefusedAction(
+        player=caller.id,
+        session=caller.credential,
+        request_id=call.request.id,
+        time=max(house.clock(), head.time),
+        version=head.version,
+        action=call.body,
+        code=refusal.code,
+        detail=refusal.detail,
+    )
+    with suppress(*STORE_FAILURES):  # the refusal is certain, so it must not turn into a 503
+        house.refused.keep(id, call.path["round"], refused)
+
+
+@route(
+    "POST",
+    "/v1/tables/{table}/rounds/{round}/cards",
+    CROUPIER,
+    body=CardRequest(),
+    example={"position": 1, "card": "4h"},
+    answer=Update,
+    refusals=[
+        *_NO_ROUND,
+        reasons.ROUND_OVER,
+        reasons.NO_CROUPIER,
+        *chain.from_iterable(game.card_reasons for game in GAMES.values()),
+    ],
+)
+def enter_card(call: Call) -> Update:
+    """Enter a card that the croupier has dealt."""
+    return send(call, "enter_card", commands.EnterCard(call.path["round"], **call.body))
+
+
+@route(
+    "POST",
+    "/v1/tables/{table}/rounds/{round}/void",
+    OPERATOR,
+    body=VoidRequest(),
+    example={"reason": "A card was exposed."},
+    answer=Update,
+    refusals=[*_NO_ROUND, reasons.ROUND_OVER],
+)
+def void_round(call: Call) -> Update:
+    """Void the open round: every stake goes back, and the seed is revealed."""
+    return send(
+        call, "void", commands.Void(call.path["round"], call.body["reason"], call.caller.id)
+    )

@@ -1,0 +1,87 @@
+"""Players and their sessions."""
+
+from marshmallow import Schema
+from msgspec import Struct
+
+from casino.player.wallet import PLAYER_NOT_FOUND
+from casino.times import Timestamp, timestamp
+from service.access import sessions
+from service.access.roles import OPERATOR, PLAYER, STAFF
+from service.api import fields
+from service.api.route import Call, route
+from service.commands.runner import Work
+from service.commands.wallets import Wallet, existing_player, wallets_of
+
+
+class PlayerView(Struct, frozen=True):
+    id: str
+    name: str | None
+    wallets: dict[str, Wallet]
+    tables: list[str]
+
+
+class NewSession(Struct, frozen=True):
+    id: str
+    token: str
+    expires_at: Timestamp
+
+
+class SessionRequest(Schema):
+    name = fields.text(40, metadata={"description": "The nickname that other players see."})
+
+
+@route(
+    "GET",
+    "/v1/players/{player}",
+    STAFF | PLAYER,
+    answer=PlayerView,
+    refusals=[PLAYER_NOT_FOUND],
+    answer_example=PlayerView("ann", "Ann", {"EUR": Wallet(9000, 1000)}, ["main"]),
+)
+def get_player(call: Call) -> PlayerView:
+    """A player's wallets and tables."""
+
+    def look(work: Work) -> PlayerView:
+        player = existing_player(work, call.path["player"])
+        return PlayerView(player.id, player.name, wallets_of(work, player), list(player.tables))
+
+    return call.house.runner.read(look)
+
+
+@route(
+    "POST",
+    "/v1/players/{player}/sessions",
+    OPERATOR,
+    body=SessionRequest(),
+    example={"name": "Ann"},
+    answer=NewSession,
+    statuses={201: "Opened."},
+    idempotency="never",
+    answer_example=NewSession(
+        "5f0c2a91d4e87b36", "rfs_5f0c2a91d4e87b36_…_ann", "2026-01-06T08:15:03.120Z"
+    ),
+)
+def open_session(call: Call) -> NewSession:
+    """Open a session, creating the player if need be.
+
+    The token is shown only here. A player holds up to 20 sessions, and the oldest makes way.
+    Without a name, the last nickname stays.
+    """
+    lasts_ms = call.house.settings(sessions.SessionSettings).session_ms
+    opened = sessions.open_session(
+        call.house.runner, call.request, call.path["player"], call.body.get("name"), lasts_ms
+    )
+    return NewSession(opened.id, opened.token, timestamp(opened.expires_at))
+
+
+@route(
+    "DELETE",
+    "/v1/players/{player}/sessions",
+    OPERATOR,
+    statuses={204: "Revoked."},
+    refusals=[PLAYER_NOT_FOUND],
+)
+def revoke_sessions(call: Call) -> None:
+    """Revoke all of a player's sessions, within a second."""
+    sessions.revoke_sessions(call.house.runner, call.request, call.path["player"])
+    call.house.credentials.recheck()

@@ -1,0 +1,120 @@
+"""Round records, replays and refused actions."""
+
+from typing import Any
+
+import msgspec
+
+from casino.player.wallet import PLAYER_NOT_FOUND
+from casino.refusals import Refusal
+from casino.table.reasons import ROUND_NOT_FOUND, TABLE_NOT_FOUND
+from casino.table.shapes import RoundRecord
+from service.access.roles import ALL_ROLES, PLAYER, STAFF
+from service.api import fields
+from service.api.pages import NewestFirstQuery, Page, PageQuery, page_of, slice_of, window
+from service.api.problems import FORBIDDEN
+from service.api.route import Call, route
+from service.commands.wallets import existing_player
+from service.projections import replay
+from service.projections.history import FoundRound
+from service.projections.refusals import ShownRefusal, shown_refusals
+from service.projections.updates import Update
+
+NO_ROUND = [TABLE_NOT_FOUND, ROUND_NOT_FOUND]
+
+
+class PlayerRoundRecord(RoundRecord, frozen=True):
+    """A round record, with the seat that the player held."""
+
+    seat: int
+
+
+class ReplayQuery(PageQuery):
+    seat = fields.Digits(
+        1, 100, metadata={"description": "For staff, once the round has ended: what it saw."}
+    )
+
+
+def found_round(call: Call) -> FoundRound:
+    return call.house.history.round(call.path["table"], call.path["round"])
+
+
+@route(
+    "GET",
+    "/v1/tables/{table}/rounds",
+    ALL_ROLES,
+    query=NewestFirstQuery(),
+    answer=Page[RoundRecord],
+    refusals=[TABLE_NOT_FOUND],
+)
+def list_rounds(call: Call) -> Page[RoundRecord]:
+    """A table's ended rounds, by the time they ended."""
+    rounds, following = call.house.history.rounds(call.path["table"], window(call.query))
+    return page_of([found.record(call.viewer) for found in rounds], following)
+
+
+@route(
+    "GET",
+    "/v1/players/{player}/rounds",
+    STAFF | PLAYER,
+    query=NewestFirstQuery(),
+    answer=Page[PlayerRoundRecord],
+    refusals=[PLAYER_NOT_FOUND],
+)
+def list_player_rounds(call: Call) -> Page[dict[str, Any]]:
+    """The ended rounds in which a player had a stake, by the time they ended."""
+    player = call.house.runner.read(lambda work: existing_player(work, call.path["player"]))
+    rounds, following = call.house.history.rounds_of(player.id, window(call.query))
+    records = [
+        msgspec.structs.asdict(found.record(call.viewer)) | {"seat": seat} for found, seat in rounds
+    ]
+    return page_of(records, following)
+
+
+@route("GET", "/v1/tables/{table}/rounds/{round}", ALL_ROLES, answer=RoundRecord, refusals=NO_ROUND)
+def get_round(call: Call) -> RoundRecord:
+    """One round's record, open or ended."""
+    return found_round(call).record(call.viewer)
+
+
+@route(
+    "GET",
+    "/v1/tables/{table}/rounds/{round}/replay",
+    ALL_ROLES,
+    query=ReplayQuery(),
+    answer=Page[Update],
+    refusals=[*NO_ROUND, FORBIDDEN, replay.ROUND_NOT_OVER, replay.SEAT_NOT_FOUND],
+)
+def replay_round(call: Call) -> Page[Update]:
+    """A round step by step: each update, with the request that caused it."""
+    query, viewer = call.query, call.viewer
+    if "seat" in query and not viewer.staff:
+        raise Refusal(FORBIDDEN, "Only staff may replay a round from a seat.")
+    found = found_round(call)
+    if "seat" in query:
+        viewer = replay.seat_viewer(found, query["seat"])
+    history = call.house.history
+    steps = list(replay.replay(history, found, viewer, query.get("cursor", 0), query["limit"]))
+    more = bool(steps) and steps[-1].version < found.last_version
+    return page_of(steps, steps[-1].version + 1 if more else None)
+
+
+@route(
+    "GET",
+    "/v1/tables/{table}/rounds/{round}/refusals",
+    STAFF | PLAYER,
+    query=PageQuery(),
+    answer=Page[ShownRefusal],
+    refusals=NO_ROUND,
+)
+def list_refusals(call: Call) -> Page[ShownRefusal]:
+    """The actions that were refused in a round; for a player, their own.
+
+    Each player's newest 20 in a round are kept, for 30 days. Until the seed is revealed, staff
+    see an action's type and numbers only.
+    """
+    house, found = call.house, found_round(call)
+    kept = house.refused.of_round(found.table.id, found.round.number, call.caller.player)
+    refused = slice_of(kept, call.query)
+    return Page(
+        shown_refusals(house.history, found, list(refused.items), call.viewer), refused.next
+    )

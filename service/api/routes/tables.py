@@ -1,0 +1,142 @@
+"""Creating, changing and looking at tables."""
+
+from typing import Any, get_args
+
+from marshmallow import EXCLUDE, Schema
+from marshmallow.fields import Nested
+
+from casino.games import GAMES
+from casino.table import commands
+from casino.table.reasons import SEATS_OCCUPIED, TABLE_EXISTS, TABLE_NOT_FOUND
+from casino.table.shapes import TableView
+from casino.table.state import Status
+from casino.times import Stamp
+from service.access.roles import ALL_ROLES, OPERATOR
+from service.api import fields
+from service.api.derived import schema_for
+from service.api.dispatch import load
+from service.api.pages import Page, PageQuery, page_of, window
+from service.api.route import Call, Choice, route
+from service.api.updates import send, update_of
+from service.commands import tables
+from service.commands.currencies import UNKNOWN_CURRENCY
+from service.commands.kinds import TABLES
+from service.projections.history import VERSION_NOT_FOUND
+from service.projections.lobby import LobbyTable, lobby
+from service.projections.updates import EventsUpdate, Update, events_update, table_view
+
+
+def _for_each_game(name: str, declare: Any) -> dict[str, Schema]:
+    return {
+        game.name: Schema.from_dict(
+            declare(game.name) | {"settings": Nested(schema_for(game.settings))},
+            name=name.format(game.title.replace(" ", "")),
+        )()
+        for game in GAMES.values()
+    }
+
+
+_NEW_TABLES = _for_each_game(
+    "New{}Table",
+    lambda game: {
+        "id": fields.identifier(required=True),
+        "game": fields.one_of([game], required=True),
+        "currency": fields.currency(required=True),
+    },
+)
+_CHANGES = _for_each_game("{}TableChange", lambda _: {"status": fields.one_of(get_args(Status))})
+_GAME = Schema.from_dict({"game": fields.one_of(GAMES, required=True)})(unknown=EXCLUDE)
+
+
+class LobbyQuery(PageQuery):
+    game = fields.one_of(GAMES)
+    status = fields.one_of(get_args(Status))
+
+
+class ViewQuery(Schema):
+    version = fields.Digits(1, fields.MAX_NUMBER, metadata={"description": "The view as it was."})
+
+
+class EventsQuery(PageQuery):
+    after = fields.Digits(0, fields.MAX_NUMBER, load_default=0)
+
+
+@route(
+    "POST",
+    "/v1/tables",
+    OPERATOR,
+    body=Choice([*_NEW_TABLES.values()], lambda _, body: _NEW_TABLES[load(_GAME, body)["game"]]),
+    example={"id": "main", "game": "red_dog", "currency": "EUR", "settings": {"min_bet": 100}},
+    answer=TableView,
+    statuses={201: "Created, with its first round open."},
+    refusals=[UNKNOWN_CURRENCY, TABLE_EXISTS],
+)
+def create_table(call: Call) -> TableView:
+    """Create a table."""
+    body: dict[str, Any] = {"settings": {}} | call.body
+    return update_of(call, tables.create(call.house.runner, call.request, **body)).table
+
+
+@route("GET", "/v1/tables", ALL_ROLES, query=LobbyQuery(), answer=Page[LobbyTable])
+def list_tables(call: Call) -> Page[LobbyTable]:
+    """The lobby, oldest table first."""
+    models, query = call.house.projector.caught_up(), call.query
+    return page_of(*lobby(models, window(query), query.get("game"), query.get("status")))
+
+
+@route(
+    "GET",
+    "/v1/tables/{table}",
+    ALL_ROLES,
+    query=ViewQuery(),
+    answer=TableView,
+    refusals=[TABLE_NOT_FOUND, VERSION_NOT_FOUND],
+)
+def get_table(call: Call) -> TableView:
+    """A table, as the caller may see it."""
+    history, id = call.house.history, call.path["table"]
+    if "version" in call.query:
+        then = history.table_at(id, call.query["version"])
+        return table_view(then.table, call.viewer, Stamp(then.version, then.time))
+    now = history.table(id)
+    time = max(now.time, call.house.clock())
+    return table_view(now.table, call.viewer, Stamp(now.version, time))
+
+
+@route(
+    "PATCH",
+    "/v1/tables/{table}",
+    OPERATOR,
+    body=Choice(
+        [*_CHANGES.values()],
+        lambda call, _: _CHANGES[call.house.history.game_of(call.path["table"]).name],
+    ),
+    example={"status": "paused"},
+    answer=Update,
+    refusals=[TABLE_NOT_FOUND, SEATS_OCCUPIED],
+)
+def change_table(call: Call) -> Update:
+    """Pause, close or reopen a table, or change some of its settings.
+
+    During betting this voids the round. After betting it waits, as `pending`, for the round's end.
+    """
+    return send(call, "change_table", commands.Change(call.caller.id, **call.body))
+
+
+@route(
+    "GET",
+    "/v1/tables/{table}/events",
+    ALL_ROLES,
+    query=EventsQuery(),
+    answer=Page[EventsUpdate],
+    refusals=[TABLE_NOT_FOUND],
+)
+def list_events(call: Call) -> Page[EventsUpdate]:
+    """The updates after a version, without their views."""
+    id, query = call.path["table"], call.query
+    after = query["cursor"] - 1 if "cursor" in query else query["after"]
+    version = call.house.history.table(id).version
+    last = min(version, after + query["limit"])
+    entries = call.house.log.scan_stream(TABLES.stream(id), after, last)
+    items = [events_update(TABLES.decode(entry), call.viewer) for entry in entries]
+    return page_of(items, last + 1 if last < version else None)

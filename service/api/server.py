@@ -1,0 +1,63 @@
+"""Running the API under gunicorn."""
+
+import errno
+import os
+import socket
+import sys
+from typing import Annotated
+
+from msgspec import Meta
+
+from service.settings import Settings, SetupError
+
+MAX_CONNECTIONS = 12_000  # for each process
+GRACE_S = 10
+
+
+class ServerSettings(Settings, frozen=True):
+    host: Annotated[str, Meta(description="The address that `redfelt serve` listens on.")] = (
+        "127.0.0.1"
+    )
+    port: Annotated[int, Meta(ge=0, le=65535, description="0 picks a free one.")] = 8000
+    web_workers: Annotated[
+        int | None, Meta(description="API processes; if unset, one a core, up to 8.")
+    ] = None
+
+    def check(self) -> None:
+        if self.web_workers is not None and not 1 <= self.web_workers <= 256:
+            raise SetupError("REDFELT_WEB_WORKERS must be from 1 to 256.")
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Bound here and handed to gunicorn, which would only log a busy port and keep trying."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, TypeError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise SetupError(
+                f"Port {port} is in use. Stop what is using it, or choose another with --port."
+            ) from None
+        raise SetupError(f"Cannot listen on {host} port {port}: {error}.") from None
+
+
+def gunicorn_command(settings: ServerSettings, listener: socket.socket) -> list[str]:
+    workers = settings.web_workers or min(os.cpu_count() or 1, 8)
+    return [
+        *python("gunicorn"),
+        f"--bind=fd://{listener.fileno()}",
+        f"--workers={workers}",
+        "--worker-class=gevent",
+        f"--worker-connections={MAX_CONNECTIONS}",
+        f"--graceful-timeout={GRACE_S}",
+        "--keep-alive=75",
+        "--log-level=warning",
+        "--no-control-socket",
+        "--config=python:service.api",  # or it would run a gunicorn.conf.py that it found here
+        "service.api.wsgi:application()",
+    ]
+
+
+def python(module: str) -> list[str]:
+    """-P keeps a folder named `service` or `events` in the current one from shadowing ours."""
+    return [sys.executable, "-P", "-m", module]

@@ -1,0 +1,48 @@
+"""How a wallet transaction is shown."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from casino.player.events import Deposited, Transaction, Withdrawn
+from casino.times import Timestamp, timestamp
+from service.commands.wallets import Booked
+
+BOOKED = {201: "Booked.", 200: "This reference had already moved this money. Nothing moved."}
+
+TransactionType = Literal["deposit", "withdrawal"]
+_TYPES: dict[type[Transaction], TransactionType] = {Deposited: "deposit", Withdrawn: "withdrawal"}
+
+
+class TransactionView(Struct, frozen=True):
+    """`available` is the wallet's balance just after the transaction."""
+
+    type: TransactionType
+    player: str
+    reference: str
+    currency: str
+    amount: int
+    available: int
+    time: Timestamp
+
+
+def shown(booked: Booked) -> TransactionView:
+    event = booked.transaction
+    return TransactionView(
+        type=_TYPES[type(event)],
+        player=event.player,
+        reference=event.reference,
+        currency=event.currency,
+        amount=event.amount,
+        available=event.available,
+        time=timestamp(booked.time),
+    )
+
+
+def booked_answer(booked: Booked) -> tuple[TransactionView, int]:
+    return shown(booked), 201 if booked.new else 200
+
+
+def example(type: TransactionType, reference: str, amount: int, available: int) -> TransactionView:
+    time = "2026-01-05T20:15:03.120Z"
+    return TransactionView(type, "ann", reference, "EUR", amount, available, time)

@@ -1,0 +1,19 @@
+"""`redfelt init`: a new casino, without starting it."""
+
+import click
+
+from service import flags
+from service.cli.first_key import ensure_operator_key
+from service.startup import visit
+
+
+@click.command("init")
+@flags.data_dir
+def command(data_dir: str | None) -> None:
+    """Make a new casino's secrets and first operator key.
+
+    Running it again changes nothing. Every machine that serves the casino needs the secrets file.
+    """
+    with visit(flags.environ(data_dir=data_dir), create=True) as house:
+        click.echo(f"Secrets: {house.keyring.path}")
+        click.echo(ensure_operator_key(house))

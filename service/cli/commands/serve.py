@@ -1,0 +1,30 @@
+"""`redfelt serve`: the API alone."""
+
+import os
+
+import click
+
+from service import flags
+from service.api.app import create_app
+from service.api.server import ServerSettings, gunicorn_command, listen
+from service.startup import open_house
+
+
+@click.command("serve")
+@flags.data_dir
+@click.option("--host", help="The address to listen on.  [default: 127.0.0.1]")
+@flags.port
+def command(data_dir: str | None, host: str | None, port: int | None) -> None:
+    """Run the API alone, on the Redis at REDFELT_REDIS_URL.
+
+    Run `redfelt init` once first, and `redfelt-worker` beside it.
+    """
+    environ = flags.environ(data_dir=data_dir, host=host, port=port)
+    house = open_house(environ)
+    create_app(house)  # a bad setting stops us here, not in a child
+    server = house.settings(ServerSettings)
+    listener = listen(server.host, server.port)
+    listener.set_inheritable(True)
+    click.echo(f"Redfelt is listening on {server.host} port {listener.getsockname()[1]}")
+    gunicorn = gunicorn_command(server, listener)
+    os.execve(gunicorn[0], gunicorn, environ)

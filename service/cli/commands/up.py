@@ -1,0 +1,100 @@
+"""`redfelt up`: everything on one machine."""
+
+import fcntl
+import http.client
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+
+import click
+import structlog
+
+from service import flags, settings
+from service.api.app import create_app
+from service.api.server import ServerSettings, gunicorn_command, listen, python
+from service.cli.first_key import ensure_operator_key
+from service.cli.supervisor import Child, stop_all
+from service.demo.tables import DemoSettings, open_demo_tables
+from service.private_redis import PrivateRedis
+from service.settings import SetupError, StoreSettings
+from service.startup import visit
+from service.stopping import stop_on_signal
+from service.workers import WORKERS
+
+HOST = "127.0.0.1"
+WATCH_S = 0.1
+
+
+@click.command("up")
+@flags.data_dir
+@flags.port
+@click.option("--demo", is_flag=True, default=None, help="Open play-money tables.")
+def command(data_dir: str | None, port: int | None, demo: bool | None) -> None:
+    """Run the API on 127.0.0.1, the workers, and a private Redis.
+
+    The first start makes the secrets, and writes an operator key to operator.key in the data
+    folder. With REDFELT_REDIS_URL set, that Redis is used instead of a private one.
+    """
+    environ = flags.environ(data_dir=data_dir, port=port, demo=demo, host=HOST)
+    store, server = settings.read(StoreSettings, environ), settings.read(ServerSettings, environ)
+    stop = stop_on_signal()
+    with listen(HOST, server.port) as listener, _alone(store), visit(environ, create=True) as house:
+        create_app(house)  # a bad setting stops us here, not in a child
+        lines = [ensure_operator_key(house)]
+        if house.settings(DemoSettings).demo:
+            lines.append(f"Play-money tables: {', '.join(open_demo_tables(house))}")
+        api = Child("api", gunicorn_command(server, listener), environ, [listener.fileno()])
+        children = [api, *_workers(environ)]
+        bound = listener.getsockname()[1]
+        try:
+            for _ in _watching(children, store, stop):
+                if lines and api.deaths:
+                    raise SetupError("The API did not start. Its messages are above.")
+                if lines and _is_ready(bound):
+                    click.echo("\n".join([f"Redfelt is up at http://{HOST}:{bound}", *lines]))
+                    lines = []
+        finally:
+            stop_all(children)
+
+
+def _workers(environ: Mapping[str, str]) -> list[Child]:
+    return [Child(name, [*python("workers"), name], environ) for name in WORKERS]
+
+
+def _watching(children: list[Child], store: StoreSettings, stop: threading.Event) -> Iterator[None]:
+    redis = None if store.redis_url else PrivateRedis(store)
+    while not stop.is_set():
+        if redis and not redis.is_running():
+            structlog.get_logger().error("A process died", process="redis")
+            try:
+                redis.ensure()
+            except SetupError as error:
+                structlog.get_logger().error(str(error))
+                stop.wait(1)
+        for child in children:
+            child.keep_running()
+        yield
+        stop.wait(WATCH_S)
+
+
+def _is_ready(port: int) -> bool:
+    with closing(http.client.HTTPConnection(HOST, port, timeout=1)) as connection:
+        try:
+            connection.request("GET", "/readyz")
+            return connection.getresponse().status == 200
+        except (OSError, http.client.HTTPException):
+            return False
+
+
+@contextmanager
+def _alone(store: StoreSettings) -> Iterator[None]:
+    store.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with (store.folder / "up.lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise SetupError(
+                f"`redfelt up` is already running on {store.folder}. "
+                "Stop it, or choose another --data-dir."
+            ) from None
+        yield

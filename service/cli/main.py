@@ -1,0 +1,35 @@
+"""Finds the subcommand and runs it."""
+
+import importlib
+
+import click
+
+from service.cli import commands
+from service.discovery import names_in
+from service.failures import plain_failures
+
+
+class Subcommands(click.Group):
+    """Loads only the one that is asked for, so each starts quickly."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return names_in(commands)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        with plain_failures():
+            return super().invoke(ctx)
+
+
+@click.group("redfelt", cls=Subcommands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="redfelt")
+def main() -> None:
+    """A casino table backend: every chip accounted for, every round provable.
+
+    Exit status: 0 fine, 1 findings, 2 could not run.
+    """

@@ -1,0 +1,29 @@
+"""On the command line, a failure that we can name is one line and exit status 2."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+from redis import RedisError
+
+from casino.refusals import Refusal
+from events.errors import StoreError
+from service.logs import configure_logs
+from service.settings import SetupError
+
+
+class CouldNotRun(click.ClickException):
+    exit_code = 2
+
+
+@contextmanager
+def plain_failures() -> Iterator[None]:
+    configure_logs()
+    try:
+        yield
+    except BrokenPipeError:
+        raise  # click ends quietly
+    except RedisError as error:
+        raise CouldNotRun(f"Redis failed: {error}") from None
+    except (SetupError, StoreError, Refusal, OSError) as error:
+        raise CouldNotRun(str(error)) from None

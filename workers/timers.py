@@ -1,0 +1,51 @@
+"""Fires the tables' deadlines. Several may run at once: a deadline has one effect."""
+
+import threading
+
+import structlog
+from redis import RedisError
+
+from service.commands import tables
+from service.commands.kinds import TABLES
+from service.house import House
+from workers.loop import keep_going
+
+BATCH = 32
+LOOK_AGAIN_MS = 20  # under the shortest deadline, so none is first seen after its time
+SET_ASIDE_MS = 5000
+
+
+class Timers:
+    def __init__(self, house: House) -> None:
+        self._house = house
+        self._set_aside: dict[str, int] = {}
+
+    def step(self) -> float:
+        """Fire what is due. Gives the seconds until it is worth looking again."""
+        house, now = self._house, self._house.clock()
+        self._set_aside = {name: until for name, until in self._set_aside.items() if until > now}
+        fired = False
+        for stream, due in house.log.next_due(BATCH + len(self._set_aside)):
+            if stream in self._set_aside:
+                continue
+            if (early_ms := due - house.clock()) > 0:
+                return 0 if fired else min(early_ms, LOOK_AGAIN_MS) / 1000
+            self._fire(stream)
+            fired = True
+        return 0 if fired else LOOK_AGAIN_MS / 1000
+
+    def _fire(self, stream: str) -> None:
+        try:
+            table = TABLES.id_of(stream)
+            assert table is not None
+            tables.fire(self._house.runner, table)
+        except RedisError:
+            raise
+        except Exception:
+            # One damaged table must not hold up the others' deadlines.
+            structlog.get_logger().exception("A deadline could not be fired", stream=stream)
+            self._set_aside[stream] = self._house.clock() + SET_ASIDE_MS
+
+
+def run(house: House, stop: threading.Event) -> None:
+    keep_going("timers", Timers(house).step, stop)
