@@ -1,0 +1,31 @@
+import secrets
+
+import pytest
+
+from service.private_redis import PrivateRedis
+from service.settings import StoreSettings
+from tests.kit import Casino
+
+
+@pytest.fixture(scope="session")
+def redis_url(tmp_path_factory):
+    """A real, durable Redis, shared by the tests that do not stop it."""
+    private = PrivateRedis(StoreSettings(data_dir=str(tmp_path_factory.mktemp("redis"))))
+    with private.running():
+        yield private.url
+
+
+@pytest.fixture
+def environ(redis_url, tmp_path):
+    """The settings of a new, empty casino."""
+    return {
+        "REDFELT_REDIS_URL": redis_url,
+        "REDFELT_NAMESPACE": f"test-{secrets.token_hex(6)}",
+        "REDFELT_DATA_DIR": str(tmp_path / "casino"),
+    }
+
+
+@pytest.fixture
+def casino(environ):
+    with Casino.opened(environ) as casino:
+        yield casino
