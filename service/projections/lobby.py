@@ -9,7 +9,7 @@ from events.errors import ReadModelsDamaged
 from events.paging import Window, page
 from events.read_models import ReadModels
 from service.commands.kinds import TABLES
-from service.projections.states import LOBBY
+from service.projections.states import streams_of
 
 MAX_PAGES_SEARCHED = 20
 
@@ -32,7 +32,7 @@ def lobby(
 ) -> tuple[list[LobbyTable], int | None]:
     found: list[LobbyTable] = []
     for _ in range(MAX_PAGES_SEARCHED):
-        rows, following = page(models, LOBBY, window)
+        rows, following = page(models, streams_of(TABLES.prefix), window)
         stored = models.documents([TABLES.stream(row.content.decode()) for row in rows])
         for row, snapshot in zip(rows, stored, strict=True):
             table = _listed(snapshot)

@@ -3,7 +3,7 @@
 import threading
 import time
 
-from events.commit import Entry
+from events.commit import Entry, Header, header
 from events.errors import LogDamaged, StoreError
 from events.generations import Generations
 from events.log import Log
@@ -71,10 +71,14 @@ class Projector:
 
 
 def _project(batch: Batch, entry: Entry) -> None:
+    commit: Header
     if table := TABLES.id_of(entry.stream):
         head, commit = states.advance(batch, TABLES, entry)
         states.project_table(batch, head)
         ledgers.project_postings(batch, entry.position, commit, table)
     elif PLAYERS.id_of(entry.stream):
-        _, wallet_commit = states.advance(batch, PLAYERS, entry)
-        ledgers.project_postings(batch, entry.position, wallet_commit, None)
+        _, commit = states.advance(batch, PLAYERS, entry)
+        ledgers.project_postings(batch, entry.position, commit, None)
+    else:
+        commit = header(entry)
+    states.project_beginning(batch, commit)

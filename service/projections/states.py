@@ -1,14 +1,13 @@
-"""Projects each table's and player's state, the lobby, and the history of rounds."""
+"""Projects each table's and player's state, the lists of streams, and the history of rounds."""
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from events.commit import Commit, E, Entry
+from events.commit import Commit, E, Entry, Header
 from events.kind import Head, Kind, S
 from service.commands.kinds import TABLES, AnyTable
 from service.projections.batch import Batch, encode
 
-LOBBY = "lobby"
 STATE_EVERY = 64  # versions between kept states, which bounds the work to show an old version
 
 
@@ -16,6 +15,11 @@ class PlayedRound(Struct, frozen=True, array_like=True):
     table: str
     number: int
     seat: int
+
+
+def streams_of(prefix: str) -> str:
+    """The id of each stream of one kind, in the order they began."""
+    return f"streams/{prefix}"
 
 
 def table_rounds(table: str) -> str:
@@ -32,6 +36,12 @@ def table_states(table: str) -> str:
     return f"states/{table}"
 
 
+def project_beginning(batch: Batch, commit: Header) -> None:
+    if commit.version == 1:
+        prefix, _, id = commit.stream.partition("/")
+        batch.add_row(streams_of(prefix), commit.time, id.encode())
+
+
 def advance(batch: Batch, kind: Kind[S, E], entry: Entry) -> tuple[Head[S], Commit[E]]:
     """A stream's state is the document that has the stream's name."""
     before = batch.get(entry.stream, kind.from_snapshot) or Head()
@@ -43,8 +53,6 @@ def advance(batch: Batch, kind: Kind[S, E], entry: Entry) -> tuple[Head[S], Comm
 def project_table(batch: Batch, head: Head[AnyTable]) -> None:
     table = head.state
     assert table is not None
-    if head.version == 1:
-        batch.add_row(LOBBY, head.time, table.id.encode())
     if head.version % STATE_EVERY == 0:
         batch.add_row(table_states(table.id), head.time, TABLES.to_snapshot(head))
     round = table.last_round
