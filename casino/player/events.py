@@ -1,6 +1,7 @@
 """What can happen to a player away from the tables."""
 
 from casino.event import Event
+from casino.player.periods import Period
 from casino.postings import Posting
 
 
@@ -24,6 +25,15 @@ class Deposited(Transaction, frozen=True, tag="wallet.deposited/1"):
 
 class Withdrawn(Transaction, frozen=True, tag="wallet.withdrawn/1"):
     all: bool
+
+
+class Adjusted(Transaction, frozen=True, tag="wallet.adjusted/1"):
+    """Between the house and the wallet. `amount` is signed: what the wallet gains."""
+
+    reason: str
+    table: str | None = None
+    round: int | None = None
+    dispute: str | None = None
 
 
 class Transfer(PlayerEvent, frozen=True):
@@ -59,11 +69,29 @@ class SessionsRevoked(PlayerEvent, frozen=True, tag="sessions.revoked/1"):
     pass
 
 
+class LimitSet(PlayerEvent, frozen=True, tag="limit.set/1"):
+    """A loss limit, or with no amount its removal. It replaces any change that was waiting."""
+
+    currency: str
+    period: Period
+    amount: int | None
+    effective_at: int
+
+
+class Excluded(PlayerEvent, frozen=True, tag="player.excluded/1"):
+    """With no `until`, it is for good."""
+
+    until: int | None
+
+
 PLAYER_EVENTS: tuple[type[PlayerEvent], ...] = (
     Deposited,
     Withdrawn,
+    Adjusted,
     WalletBoughtIn,
     WalletCashedOut,
     SessionOpened,
     SessionsRevoked,
+    LimitSet,
+    Excluded,
 )

@@ -1,7 +1,7 @@
 """What a wallet allows. It never refuses a cash-out, so there is no rule for one."""
 
 from casino import postings
-from casino.player.events import Deposited, WalletBoughtIn, Withdrawn
+from casino.player.events import Adjusted, Deposited, WalletBoughtIn, Withdrawn
 from casino.player.state import Player
 from casino.refusals import INSUFFICIENT_FUNDS, Reason, Refusal
 
@@ -28,6 +28,25 @@ def withdraw(player: Player, reference: str, currency: str, amount: int | None) 
     moved = postings.move(postings.wallet(player.id), postings.OUTSIDE, taken, currency)
     available = player.available(currency) - taken
     return Withdrawn(player.id, reference, currency, taken, available, moved, all=amount is None)
+
+
+def adjust(
+    player: Player,
+    reference: str,
+    currency: str,
+    amount: int,
+    reason: str,
+    table: str | None = None,
+    round: int | None = None,
+    dispute: str | None = None,
+) -> Adjusted:
+    """Like a cash-out, what the house owes is never refused for a full wallet."""
+    require_funds(player, currency, -amount)
+    moved = postings.move(postings.HOUSE, postings.wallet(player.id), amount, currency)
+    available = player.available(currency) + amount
+    return Adjusted(
+        player.id, reference, currency, amount, available, moved, reason, table, round, dispute
+    )
 
 
 def buy_in(player: Player, table: str, currency: str, amount: int) -> WalletBoughtIn:

@@ -1,4 +1,4 @@
-"""The casino's rules as kinds of stream: `table/<id>` and `player/<id>`."""
+"""The casino's rules as kinds of stream: `table/<id>`, `player/<id>` and `dispute/<id>`."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -6,6 +6,9 @@ from typing import Any
 
 import msgspec
 
+from casino.dispute import state as disputes
+from casino.dispute.events import DISPUTE_EVENTS, DisputeEvent
+from casino.dispute.state import Dispute
 from casino.games import GAMES
 from casino.player import state as players
 from casino.player.events import PLAYER_EVENTS, PlayerEvent
@@ -66,5 +69,19 @@ class Players(Kind[Player, PlayerEvent]):
         return state
 
 
+class Disputes(Kind[Dispute, DisputeEvent]):
+    prefix = "dispute"
+    state_type = Dispute
+
+    def fold(
+        self, state: Dispute | None, events: Sequence[DisputeEvent], version: int, time: int
+    ) -> Dispute:
+        for event in events:
+            state = disputes.evolve(state, event, time)
+        assert state is not None
+        return state
+
+
 TABLES = Tables([*TABLE_EVENTS, *(event for game in GAMES.values() for event in game.events)])
 PLAYERS = Players(PLAYER_EVENTS)
+DISPUTES = Disputes(DISPUTE_EVENTS)

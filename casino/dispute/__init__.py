@@ -1,0 +1,1 @@
+"""A player's complaint about a round, and its answer."""
