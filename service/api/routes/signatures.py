@@ -1,0 +1,110 @@
+"""Public keys, receipts and checkpoints."""
+
+from marshmallow import Schema
+from msgspec import Struct
+
+from casino.refusals import Refusal
+from casino.times import Timestamp, timestamp
+from service.access.roles import AUDITOR, OPERATOR, PLAYER, STAFF
+from service.api import fields
+from service.api.pages import Page, PageQuery, page_of
+from service.api.problems import FORBIDDEN
+from service.api.route import ANYONE, Call, route
+from service.api.routes.rounds import NO_ROUND, found_round
+from service.projections.replay import ROUND_NOT_OVER, SEAT_NOT_FOUND
+from service.signing import checkpoints, jws
+from service.signing.receipts import sign_receipt
+
+
+class SignedReceipt(Struct, frozen=True):
+    jws: str
+
+
+class SignedCheckpoint(Struct, frozen=True):
+    """`jws` signs the position and the running hash of the log up to it."""
+
+    position: int
+    hash: str
+    time: Timestamp
+    jws: str
+
+
+class ReceiptQuery(Schema):
+    seat = fields.Digits(1, 100, metadata={"description": "For staff: one seat's receipt."})
+
+
+_JWS = "eyJhbGciOiJFZERTQSJ9.eyJjYXNpbm8iOiJyZWRmZWx0In0.c2lnbmF0dXJl"
+_CHECKPOINT = SignedCheckpoint(1207, "9f" * 32, "2026-01-05T20:15:03.120Z", _JWS)
+_KEY = jws.Jwk("OKP", "Ed25519", "A" * 43, "B" * 43, "sig", jws.ALGORITHM)
+
+
+def _shown(signed: checkpoints.CheckpointSigned) -> SignedCheckpoint:
+    return SignedCheckpoint(signed.position, signed.hash, timestamp(signed.signed_at), signed.jws)
+
+
+@route(
+    "GET", "/.well-known/jwks.json", ANYONE, answer=jws.JwkSet, answer_example=jws.JwkSet([_KEY])
+)
+def get_public_keys(call: Call) -> jws.JwkSet:
+    """The keys that check receipts, checkpoints and evidence."""
+    return jws.jwks(call.house.keyring)
+
+
+@route(
+    "GET",
+    "/v1/tables/{table}/rounds/{round}/receipt",
+    STAFF | PLAYER,
+    query=ReceiptQuery(),
+    answer=SignedReceipt,
+    refusals=[*NO_ROUND, FORBIDDEN, ROUND_NOT_OVER, SEAT_NOT_FOUND],
+    answer_example=SignedReceipt(_JWS),
+)
+def get_receipt(call: Call) -> SignedReceipt:
+    """A signed statement of an ended round's result, bound to the log's hash.
+
+    A player's holds their own result. Staff get every seat's, or one seat's.
+    """
+    found, player = found_round(call), call.caller.player
+    if player and found.round.bet_of(player) is None:
+        raise Refusal(FORBIDDEN, "Only a round's own players get a receipt.")
+    if "seat" in call.query:
+        bet = found.round.bets.get(call.query["seat"])
+        if bet is None:
+            raise Refusal(SEAT_NOT_FOUND)
+        if player not in (None, bet.player):
+            raise Refusal(FORBIDDEN, "A player gets only their own receipt.")
+        player = bet.player
+    return SignedReceipt(sign_receipt(call.house, found, player))
+
+
+@route(
+    "GET",
+    "/v1/checkpoints",
+    STAFF,
+    query=PageQuery(),
+    answer=Page[SignedCheckpoint],
+    answer_example=Page([_CHECKPOINT], None),
+)
+def list_checkpoints(call: Call) -> Page[SignedCheckpoint]:
+    """The signed checkpoints, newest first. Keep some where the house cannot reach them."""
+    count = call.house.runner.current(checkpoints.CHECKPOINTS, checkpoints.ALL).version
+    last = min(count, call.query.get("cursor", count))
+    before = max(0, last - call.query["limit"])
+    found = [_shown(signed) for signed in checkpoints.stored(call.house.log, before, last)]
+    return page_of(found[::-1], before or None)
+
+
+@route(
+    "POST",
+    "/v1/checkpoints",
+    OPERATOR | AUDITOR,
+    example={},
+    answer=SignedCheckpoint,
+    statuses={201: "The newest checkpoint."},
+    answer_example=_CHECKPOINT,
+)
+def sign_checkpoint(call: Call) -> SignedCheckpoint:
+    """Sign a checkpoint now, without waiting for the worker's next."""
+    signed = checkpoints.sign_checkpoint(call.house, call.request)
+    assert signed is not None  # the caller's own key is in the log
+    return _shown(signed)

@@ -1,0 +1,1 @@
+"""What the house signs: receipts, checkpoints and evidence."""

@@ -1,0 +1,104 @@
+"""Checkpoints: a signed running hash of the whole log, for auditors to keep somewhere else."""
+
+from collections.abc import Iterator, Sequence
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from casino.event import Event
+from casino.times import DAY_MS, timestamp
+from events.commit import GENESIS, chain
+from events.errors import LogDamaged
+from events.kind import Kind
+from events.log import Log
+from service.commands.request import Outcome, Request
+from service.commands.runner import Work
+from service.house import House
+from service.settings import Settings
+from service.signing import jws
+from service.signing.claims import CHECKPOINT, Checkpoint
+
+MAX_STEP = 100_000  # commits that one checkpoint adds; a longer backlog takes several
+
+
+class CheckpointSettings(Settings, frozen=True):
+    checkpoint_ms: Annotated[
+        int,
+        Meta(ge=100, le=DAY_MS, description="How often a checkpoint is signed, if the log grew."),
+    ] = 60_000
+
+
+class CheckpointSigned(Event, frozen=True, tag="checkpoint.signed/1"):
+    position: int
+    hash: str
+    signed_at: int
+    jws: str
+
+
+class Latest(Struct, frozen=True):
+    checkpoint: CheckpointSigned
+
+
+class Checkpoints(Kind[Latest, CheckpointSigned]):
+    prefix = "checkpoints"
+    state_type = Latest
+
+    def fold(
+        self, state: Latest | None, events: Sequence[CheckpointSigned], version: int, time: int
+    ) -> Latest:
+        return Latest(events[-1])
+
+
+CHECKPOINTS = Checkpoints([CheckpointSigned])
+ALL = "all"
+STREAM = CHECKPOINTS.stream(ALL)
+
+
+def latest(house: House) -> CheckpointSigned | None:
+    state = house.runner.current(CHECKPOINTS, ALL).state
+    return state.checkpoint if state else None
+
+
+def stored(log: Log, after: int, until: int) -> Iterator[CheckpointSigned]:
+    """The checkpoints are numbered by their stream's versions."""
+    for entry in log.scan_stream(STREAM, after, until):
+        yield from CHECKPOINTS.decode(entry).events
+
+
+def sign_checkpoint(house: House, request: Request) -> CheckpointSigned | None:
+    """The newest checkpoint, signed now unless nothing but checkpoints came since the last."""
+    last = latest(house)
+    position, running = (last.position, _signed_hash(house, last)) if last else (0, GENESIS)
+    until, grew = house.log.position(), False
+    start = position
+    while position < until and position - start < MAX_STEP:
+        entries = house.log.read_whole(position, until=until)
+        if not entries:
+            raise LogDamaged(f"The log ends at position {position}. Run `redfelt audit`.")
+        for entry in entries:
+            running = chain(running, entry.body)
+            grew = grew or entry.stream != STREAM
+        position = entries[-1].position
+    now = house.clock()
+    claims = Checkpoint(house.store.namespace, position, running, timestamp(now))
+    signed = CheckpointSigned(position, running, now, jws.sign(house.keyring, CHECKPOINT, claims))
+
+    def decide(work: Work) -> Outcome:
+        state = work.state(CHECKPOINTS, ALL)
+        if grew and (state is None or state.checkpoint.position < position):
+            work.emit(CHECKPOINTS, ALL, [signed])
+        return work.outcome(CHECKPOINTS, ALL)
+
+    version = house.runner.run(request, "sign_checkpoint", STREAM, decide).outcome.version
+    return next(stored(house.log, version - 1, version)) if version else None
+
+
+def _signed_hash(house: House, last: CheckpointSigned) -> str:
+    """Going on from a forged checkpoint would put our signature on a rewritten log."""
+    try:
+        claims = jws.verify(last.jws, CHECKPOINT, Checkpoint, jws.public_keys(house.keyring)).claims
+    except jws.BadSignature as error:
+        raise LogDamaged(f"The last checkpoint's signature {error}. Run `redfelt audit`.") from None
+    if claims.position != last.position:
+        raise LogDamaged("The last checkpoint was edited. Run `redfelt audit`.")
+    return claims.hash

@@ -1,0 +1,39 @@
+"""A receipt binds a result to the log's hash, so the house cannot later tell another story."""
+
+from casino.event import STAFF
+from casino.refusals import Refusal
+from service.commands.kinds import TABLES
+from service.house import House
+from service.projections.history import FoundRound
+from service.projections.replay import ROUND_NOT_OVER
+from service.signing import jws
+from service.signing.claims import RECEIPT, Receipt, ReceiptResult
+
+
+def sign_receipt(house: House, found: FoundRound, player: str | None) -> str:
+    """For one player's result, or for everyone's."""
+    record, version = found.record(STAFF), found.last_version
+    if record.ended_at is None:
+        raise Refusal(ROUND_NOT_OVER, "The round has not ended.")
+    entry = next(house.log.scan_stream(TABLES.stream(found.table.id), version - 1, version))
+    receipt = Receipt(
+        casino=house.store.namespace,
+        round=record.id,
+        game=record.game,
+        currency=record.currency,
+        status=record.status,
+        ended_at=record.ended_at,
+        commitment=record.commitment,
+        server_seed=record.server_seed,
+        client_seeds=record.client_seeds,
+        results=tuple(
+            ReceiptResult(r.seat, str(r.player), r.outcome, r.staked, r.returned)
+            for r in record.results
+            if player in (None, r.player)
+        ),
+        stream=entry.stream,
+        version=version,
+        position=entry.position,
+        hash=entry.hash,
+    )
+    return jws.sign(house.keyring, RECEIPT, receipt)
