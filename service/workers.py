@@ -1,3 +1,3 @@
 """The background processes that a casino needs."""
 
-WORKERS = ("timers", "projector")
+WORKERS = ("timers", "projector", "jobs")

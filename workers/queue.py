@@ -1,0 +1,61 @@
+"""The RQ queue. It only hands work out: the log says what is to do, so the queue may be lost."""
+
+import hashlib
+from typing import Annotated
+
+from msgspec import Meta
+from rq import Queue
+from rq.serializers import JSONSerializer
+
+from events.errors import StoreError
+from events.store import Store
+from service.house import House
+from service.private_redis import PrivateRedis
+from service.settings import Settings, SetupError, StoreSettings
+
+NO_TIMEOUT = -1
+FAILURE_TTL_S = 3600  # RQ would keep a failed job for a year
+
+
+class QueueSettings(Settings, frozen=True):
+    queue_url: Annotated[
+        str | None,
+        Meta(description="A Redis for the job queue alone. It may be lost without harm."),
+    ] = None
+    job_lease_ms: Annotated[
+        int,
+        Meta(ge=500, le=600_000, description="A silent worker's job is taken over after this."),
+    ] = 10_000
+
+    def check(self) -> None:
+        try:
+            if self.queue_url:
+                Store(self.queue_url, "")
+        except StoreError as error:
+            raise SetupError(f"REDFELT_QUEUE_URL is not usable. {error}") from None
+
+
+def open_queue(house: House) -> Queue:
+    """Named after the casino, so that several casinos can share a Redis."""
+    chosen = house.settings(StoreSettings)
+    url = house.settings(QueueSettings).queue_url or chosen.redis_url or PrivateRedis(chosen).url
+    store = Store(url, chosen.namespace)
+    # RQ's default is pickle, with which a queued job could be any object.
+    return Queue(store.namespace, connection=store.redis, serializer=JSONSerializer)
+
+
+def offer(queue: Queue, task: str, id: str) -> None:
+    """Put a job on the queue, unless it is waiting there."""
+    # Job ids are shared by all of a Redis's queues, and allow few characters.
+    job_id = hashlib.sha256(f"{queue.name}/{task}/{id}".encode()).hexdigest()[:32]
+    # Not `unique=True`: that also refuses a job whose worker was killed.
+    if queue.get_job_position(job_id) is None:
+        queue.enqueue_call(
+            "workers.jobs.perform",
+            args=(task, id),
+            job_id=job_id,
+            description=f"{task} {id}",
+            timeout=NO_TIMEOUT,
+            result_ttl=0,
+            failure_ttl=FAILURE_TTL_S,
+        )
