@@ -1,0 +1,1 @@
+"""The pages: plain files that know the casino only through its public API."""

@@ -1,0 +1,31 @@
+// Amounts are whole minor units. They become text, and come back, without passing through a
+// fraction. A `unit` is anything with `currency` and `decimals`, such as a view.
+
+const POINT = (1.1).toLocaleString().includes(",") ? "," : ".";
+
+/** "1234.50", for an input. */
+export function plain(amount, { decimals }) {
+  const digits = String(Math.abs(amount)).padStart(decimals + 1, "0");
+  const text = decimals ? `${digits.slice(0, -decimals)}.${digits.slice(-decimals)}` : digits;
+  return amount < 0 ? `-${text}` : text;
+}
+
+/** "1,234.50", in the reader's own style. */
+export function figure(amount, unit) {
+  const [whole, fraction] = plain(Math.abs(amount), unit).split(".");
+  const text = BigInt(whole).toLocaleString(undefined, { numberingSystem: "latn" });
+  return (amount < 0 ? "−" : "") + text + (fraction ? POINT + fraction : "");
+}
+
+export const signed = (amount, unit) => (amount > 0 ? "+" : "") + figure(amount, unit);
+
+export const money = (amount, unit) => `${figure(amount, unit)} ${unit.currency}`;
+
+/** Minor units, or null. "1,000" is never guessed at: it is a thousand to some, and one to others. */
+export function parseAmount(text, { decimals }) {
+  const [, whole, point, fraction = ""] = /^(\d{1,16})(?:([.,])(\d+))?$/.exec(text.trim()) ?? [];
+  if (!whole || fraction.length > decimals) return null;
+  if (fraction.length === 3 && point === "," && POINT !== ",") return null;
+  const amount = Number(whole + fraction.padEnd(decimals, "0"));
+  return Number.isSafeInteger(amount) ? amount : null;
+}
