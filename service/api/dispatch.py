@@ -14,6 +14,7 @@ from service.access.credentials import UNAUTHORIZED
 from service.access.roles import Caller
 from service.api import problems
 from service.api.body import read_body
+from service.api.live import tickets
 from service.api.problems import FORBIDDEN, Invalid, problem_response
 from service.api.route import ANYONE, Call, Choice, Route
 from service.commands.request import Idempotency, Request
@@ -66,15 +67,21 @@ def acting_for(call: Call) -> str:
 
 
 def _admit(house: House, route: Route, http: flask.Request, path: dict[str, str]) -> Caller:
-    scheme, _, token = http.headers.get("Authorization", "").partition(" ")
-    if scheme.lower() != "bearer":
-        raise Refusal(UNAUTHORIZED)
-    caller = house.credentials.authenticate(token.strip())
+    caller = _identify(house, route, http, path)
     if caller.role not in route.roles:
         raise Refusal(FORBIDDEN, f"This route is for: {', '.join(sorted(route.roles))}.")
     if caller.player and path.get("player", caller.player) != caller.player:
         raise Refusal(FORBIDDEN, "A player may use only their own records.")
     return caller
+
+
+def _identify(house: House, route: Route, http: flask.Request, path: dict[str, str]) -> Caller:
+    if route.takes_ticket and (ticket := _query(http).get("ticket")):
+        return tickets.redeem(house, ticket, path["table"])
+    scheme, _, token = http.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() != "bearer":
+        raise Refusal(UNAUTHORIZED)
+    return house.credentials.authenticate(token.strip())
 
 
 def _query(http: flask.Request) -> dict[str, str]:

@@ -67,6 +67,7 @@ class Route:
     example: Mapping[str, Any] | None = None  # of the body
     answer_example: Any = None  # where the answer is not made of tables, rounds and ledgers
     media_types: Sequence[str] = ("application/json",)
+    takes_ticket: bool = False  # `?ticket=` may stand in for the Authorization header
 
     @cached_property
     def parameters(self) -> Schema:

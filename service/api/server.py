@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from service.settings import Settings, SetupError
 
-MAX_CONNECTIONS = 12_000  # for each process
+SPARE_CONNECTIONS = 2000  # for ordinary requests, in a process that is full of streams
 GRACE_S = 10
 
 
@@ -22,6 +22,9 @@ class ServerSettings(Settings, frozen=True):
     web_workers: Annotated[
         int | None, Meta(description="API processes; if unset, one a core, up to 8.")
     ] = None
+    max_streams: Annotated[
+        int, Meta(ge=0, le=1_000_000, description="Open streams in each API process.")
+    ] = 10_000
 
     def check(self) -> None:
         if self.web_workers is not None and not 1 <= self.web_workers <= 256:
@@ -48,7 +51,7 @@ def gunicorn_command(settings: ServerSettings, listener: socket.socket) -> list[
         f"--bind=fd://{listener.fileno()}",
         f"--workers={workers}",
         "--worker-class=gevent",
-        f"--worker-connections={MAX_CONNECTIONS}",
+        f"--worker-connections={settings.max_streams + SPARE_CONNECTIONS}",
         f"--graceful-timeout={GRACE_S}",
         "--keep-alive=75",
         "--log-level=warning",

@@ -1,0 +1,59 @@
+"""One open stream, as the feed sees it."""
+
+import queue
+import select
+import socket
+import time
+from contextlib import suppress
+
+from service.access.roles import Caller
+from service.api.live.messages import Step, View
+
+MAX_BEHIND = 512  # updates waiting for one client
+MAX_STALL_S = 20.0  # for one write
+
+
+class Listener:
+    __slots__ = ("_connection", "caller", "ended", "inbox", "table", "writing_since")
+
+    def __init__(self, caller: Caller, table: str, connection: socket.socket | None) -> None:
+        self.caller, self.table, self._connection = caller, table, connection
+        self.inbox: queue.SimpleQueue[Step | View | None] = queue.SimpleQueue()
+        self.ended = False
+        self.writing_since: float | None = None
+
+    def offer(self, update: Step | View) -> None:
+        if self.inbox.qsize() >= MAX_BEHIND:
+            self.end()  # it loses nothing: it can reconnect from the last update that it read
+        elif not self.ended:
+            self.inbox.put(update)
+
+    def end(self) -> None:
+        if self.ended:
+            return
+        self.ended = True
+        self.inbox.put(None)
+        if self.writing_since is not None:
+            self._shut(socket.SHUT_RDWR)  # nothing else frees a write that is blocked
+
+    def finish(self) -> None:
+        """Left to keep-alive, the idle connection would hold up a shutdown."""
+        self._shut(socket.SHUT_RD)
+        self._connection = None
+
+    def is_stalled(self) -> bool:
+        since = self.writing_since
+        return since is not None and time.monotonic() - since > MAX_STALL_S
+
+    def has_hung_up(self) -> bool:
+        """A client sends nothing after its request, so anything to read is the end."""
+        if self._connection is None:
+            return False
+        poll = select.poll()
+        poll.register(self._connection, select.POLLIN)
+        return bool(poll.poll(0))
+
+    def _shut(self, how: int) -> None:
+        if self._connection:
+            with suppress(OSError):
+                self._connection.shutdown(how)
