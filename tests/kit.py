@@ -17,6 +17,7 @@ from service.house import House
 from service.keyring import Keyring, write_private
 from service.settings import StoreSettings, read
 from service.startup import open_house
+from tests.contract.description import check_answer
 from workers.timers import Timers
 
 START = 1_767_644_100_000  # 2026-01-05T20:15:00Z
@@ -144,7 +145,10 @@ class Casino:
         return create_app(self.house)
 
     def open(self, method, path, headers, **options):
-        return self.app.test_client().open(path, method=method, headers=headers, **options)
+        """Every answer in the suite is held to the API's description."""
+        response = self.app.test_client().open(path, method=method, headers=headers, **options)
+        check_answer(self.app, response)
+        return response
 
     def staff(self, role):
         return Client(self, create_key(self.house.runner, Request(SYSTEM), role, role))

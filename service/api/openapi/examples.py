@@ -1,0 +1,155 @@
+"""Example answers, from one fixed round of Red Dog played through the real rules."""
+
+import hashlib
+from functools import cache
+from typing import Any, get_args, get_origin
+
+import msgspec
+from msgspec import Struct
+
+from casino.event import STAFF, Viewer
+from casino.games import GAMES
+from casino.red_dog.moves import Raise
+from casino.shuffle import SealedSeed
+from casino.table import commands, decide
+from casino.table.actions import PlaceBet
+from casino.table.events import TableEvent
+from casino.table.play import Play
+from casino.table.reasons import BETTING_CLOSED
+from casino.table.shapes import RoundRecord, TableView
+from casino.times import Stamp, timestamp
+from events.commit import Actor, Commit
+from service.api.pages import Page
+from service.api.route import Route
+from service.api.routes.rounds import PlayerRoundRecord
+from service.commands.kinds import AnyTable
+from service.projections import ledgers, updates
+from service.projections.batch import Batch
+from service.projections.lobby import LobbyTable
+from service.projections.refusals import ShownRefusal
+
+_GAME = GAMES["red_dog"]
+_START = 1_767_644_100_000
+_ANN = Actor("player", "ann", "5f0c2a91d4e87b36")
+_OPERATOR = Actor("operator", "back-office", "0b7e3d5a19c2f468")
+_CROUPIER = Actor("croupier", "studio-1", "9a41c6e07d3b52f8")
+
+
+def example_of(route: Route) -> Any:
+    """None where the route gives none, and its answer is not part of a round."""
+    if route.answer_example is not None:
+        return route.answer_example
+    examples = _examples()
+    if route.function.__name__ in examples:
+        return examples[route.function.__name__]
+    if get_origin(route.answer) is Page and get_args(route.answer)[0] in examples:
+        return Page([examples[get_args(route.answer)[0]]], None)
+    return examples.get(route.answer)
+
+
+class _FixedSeeds:
+    def __init__(self, version: int) -> None:
+        self._version = version
+
+    def seal(self) -> SealedSeed:
+        return SealedSeed("example", str(self._version))
+
+    def open(self, sealed: SealedSeed) -> bytes:
+        return hashlib.sha256(sealed.nonce.encode()).digest()
+
+
+class _Step(Struct, frozen=True):
+    commit: Commit[TableEvent]
+    table: AnyTable
+
+    def then(self, actor: Actor, intent: str, command: commands.Command) -> "_Step":
+        at = Stamp(self.commit.version + 1, self.commit.time + 1_500)
+        play = decide.decide(_GAME, self.table, command, at, _FixedSeeds(at.version))
+        return _step(play, actor, intent)
+
+    @property
+    def update(self) -> updates.Update:
+        actor = self.commit.actor
+        viewer = Viewer(actor.id) if actor == _ANN else Viewer(staff=actor == _OPERATOR)
+        return updates.update(self.commit, self.table, viewer)
+
+
+def _step(play: Play[Any, Any], actor: Actor, intent: str) -> _Step:
+    at, events = play.at, tuple(play.events)
+    request = hashlib.sha256(f"{intent} {at.version}".encode()).hexdigest()[:24]
+    commit = Commit("table/main", at.version, at.time, request, intent, actor, "", 0, events=events)
+    return _Step(commit, play.table)
+
+
+def _up_to_the_bet(**settings: Any) -> tuple[_Step, _Step, _Step]:
+    play = decide.create(_GAME, "main", "EUR", 2, settings, Stamp(1, _START), _FixedSeeds(1))
+    created = _step(play, _OPERATOR, "create_table")
+    seated = created.then(_ANN, "buy_in", commands.BuyIn("ann", 1000, name="Ann"))
+    bet = commands.Act("ann", 1, PlaceBet(100, "lucky"))
+    return created, seated, seated.then(_ANN, "bet", bet)
+
+
+@cache
+def _examples() -> dict[Any, Any]:
+    """By operation, and for the other operations by the type of the answer."""
+    created, seated, bet = _up_to_the_bet(min_bet=100)
+    paid = bet.then(_ANN, "raise", commands.Act("ann", 1, Raise(100)))
+    void = commands.Void(1, "A card was exposed.", _OPERATOR.id)
+    pause = commands.Change(_OPERATOR.id, "paused")
+    undealt = _up_to_the_bet(dealing="croupier")[2]
+    record, ledger = paid.update.table.last_round, _Ledgers(seated, bet, paid)
+    assert record is not None
+    return {
+        "create_table": created.update.table,
+        "buy_in": seated.update,
+        "cash_out": paid.then(_ANN, "cash_out", commands.CashOut("ann")).update,
+        "void_round": bet.then(_OPERATOR, "void", void).update,
+        "change_table": paid.then(_OPERATOR, "change_table", pause).update,
+        "enter_card": undealt.then(_CROUPIER, "enter_card", commands.EnterCard(1, 1, "4h")).update,
+        updates.Update: bet.update,
+        updates.EventsUpdate: updates.events_update(paid.commit, STAFF),
+        TableView: bet.update.table,
+        RoundRecord: record,
+        PlayerRoundRecord: msgspec.structs.asdict(record) | {"seat": 1},
+        LobbyTable: _in_lobby(bet.update.table),
+        ShownRefusal: _late_bet(bet),
+        ledgers.PlayerLedgerEntry: ledger.last[ledgers.player_ledger("ann")],
+        ledgers.TableLedgerEntry: ledger.last[ledgers.table_ledger("main")],
+    }
+
+
+def _in_lobby(view: TableView) -> LobbyTable:
+    assert view.round is not None
+    same = {name: getattr(view, name, None) for name in LobbyTable.__struct_fields__}
+    now = {"seats_taken": len(view.seats), "round": view.round.number, "phase": view.round.phase}
+    return msgspec.structs.replace(LobbyTable(**same), **now)  # type: ignore[arg-type]
+
+
+def _late_bet(bet: _Step) -> ShownRefusal:
+    return ShownRefusal(
+        seat=1,
+        time=timestamp(bet.commit.time + 40),
+        deadline=None,
+        version=bet.commit.version,
+        action={"type": "bet", "amount": 200},
+        code=BETTING_CLOSED.code,
+        request_id="c41d7a0e96b3f258e07a1b4d",
+        detail=BETTING_CLOSED.text,
+    )
+
+
+class _Ledgers(Batch):
+    """The last entry of each ledger, projected with no store. Ann starts with 10,000."""
+
+    def __init__(self, *steps: _Step) -> None:
+        self.last: dict[str, Any] = {}
+        self._changed = {}
+        self._documents = {
+            ledgers.player_balance("ann", "EUR"): (10_000, 0),
+            ledgers.table_balance("main"): (0, 0),
+        }
+        for position, step in enumerate(steps, start=4):
+            ledgers.project_postings(self, position, step.commit, "main")
+
+    def add_row(self, history: str, time: int, content: bytes) -> None:
+        self.last[history] = msgspec.json.decode(content)

@@ -1,0 +1,67 @@
+"""Wherever a shape stands that the games extend, a union of each game's own takes its place."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from casino.games import GAMES
+from casino.table.actions import Offer, type_of
+from casino.table.game import Game
+from casino.table.offers import TABLE_ACTIONS
+from casino.table.settings import TableSettings
+from casino.table.shapes import PendingView, RoundRecord, RoundView, TableView, You
+from service.api.openapi.refs import Json, any_of, camel, exactly, renamed, told_apart_by
+from service.api.routes.games import GameView
+from service.api.routes.rounds import PlayerRoundRecord
+from service.projections.lobby import LobbyTable
+
+# The shapes that differ by game: the end of each game's name for it, and the field naming the game.
+_BY_GAME: dict[type, tuple[str, str | None]] = {
+    TableSettings: ("Settings", None),
+    RoundView: ("Round", None),
+    You: ("You", None),
+    PendingView: ("Pending", None),
+    RoundRecord: ("Record", "game"),
+    PlayerRoundRecord: ("PlayerRecord", "game"),
+    TableView: ("Table", "game"),
+    LobbyTable: ("LobbyTable", "game"),
+    GameView: ("Game", "id"),
+}
+
+
+def _extensions(game: Game[Any, Any]) -> dict[type, type]:
+    return {
+        TableSettings: game.settings,
+        RoundView: game.round_shape,
+        You: game.you_shape,
+        RoundRecord: game.record_shape,
+        PlayerRoundRecord: game.record_shape,
+    }
+
+
+SHAPES = [*_BY_GAME, *(shape for game in GAMES.values() for shape in _extensions(game).values())]
+
+
+def split_by_game(schemas: dict[str, Json], names: Mapping[Any, str]) -> None:
+    """Afterwards a client that has looked at `game` knows the type of all the rest."""
+    plain = dict(schemas)
+    for game in GAMES.values():
+        own = {names[base]: camel(game.name) + end for base, (end, _) in _BY_GAME.items()}
+        for base, (_, field) in _BY_GAME.items():
+            extension = plain[names[_extensions(game).get(base, base)]]
+            schema = renamed(_merged(plain[names[base]], extension), own)
+            if field:
+                schema["properties"][field] = exactly(game.name)
+            schemas[own[names[base]]] = schema
+    for base, (end, field) in _BY_GAME.items():
+        each = {game: camel(game) + end for game in GAMES}
+        schemas[names[base]] = told_apart_by(field, each) if field else any_of(each.values())
+    actions = (*TABLE_ACTIONS, *(action for game in GAMES.values() for action in game.actions))
+    schemas[names[Offer]]["properties"]["type"]["enum"] = [*dict.fromkeys(map(type_of, actions))]
+
+
+def _merged(base: Json, extension: Json) -> Json:
+    both = {
+        "properties": base["properties"] | extension["properties"],
+        "required": [*dict.fromkeys(base["required"] + extension["required"])],
+    }
+    return base | extension | both
