@@ -1,0 +1,92 @@
+"""`redfelt replay`: a round, step by step."""
+
+import json
+import re
+from collections.abc import Iterator
+
+import click
+import msgspec
+
+from casino.event import STAFF
+from casino.games import GAMES
+from casino.refusals import Refusal
+from service import flags
+from service.projections.history import FoundRound
+from service.projections.refusals import ShownRefusal, shown_refusals
+from service.projections.replay import replay, seat_viewer
+from service.projections.updates import Cause, Update
+from service.settings import ID_PATTERN
+from service.startup import visit
+from service.story import Story, printable
+
+_ROUND = re.compile(f"({ID_PATTERN.strip('^$')})/([0-9]{{1,16}})")
+
+
+@click.command("replay")
+@flags.data_dir
+@click.argument("round_id", metavar="TABLE/N")
+@click.option(
+    "--seat", type=click.IntRange(1, 100), help="Show what this seat saw, once the round has ended."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print {round, updates, refusals} as JSON.")
+def command(data_dir: str | None, round_id: str, seat: int | None, as_json: bool) -> None:
+    """Print a round step by step, with the request behind each step and the refused actions.
+
+    It shows what staff may see: no hidden card, and no seed until the round has ended.
+    """
+    parts = _ROUND.fullmatch(round_id)
+    if not parts:
+        raise click.BadParameter("Name a table and a round, like main/3.", param_hint="TABLE/N")
+    with visit(flags.environ(data_dir=data_dir)) as house:
+        try:
+            found = house.history.round(parts[1], int(parts[2]))
+            viewer = STAFF if seat is None else seat_viewer(found, seat)
+        except Refusal as refusal:
+            raise Refusal(refusal.reason, f"{round_id}: {refusal.detail}") from None
+        kept = house.refused.of_round(found.table.id, found.round.number, viewer.player)
+        refusals = shown_refusals(house.history, found, kept, STAFF)
+        updates = list(replay(house.history, found, viewer))
+    if as_json:
+        whole = {"round": found.record(viewer), "updates": updates, "refusals": refusals}
+        # The standard encoder escapes all but ASCII, so nothing in it can act on a terminal.
+        click.echo(json.dumps(msgspec.to_builtins(whole), indent=2))
+    else:
+        click.echo("\n".join(map(printable, _lines(found, updates, refusals))))
+
+
+def _lines(found: FoundRound, updates: list[Update], refusals: list[ShownRefusal]) -> Iterator[str]:
+    table, round = found.table, found.round
+    story, waiting = Story(table.currency, table.decimals), list(refusals)
+    yield f"{table.id}/{round.number}: {GAMES[table.game].title}, {table.currency}, {round.status}"
+    for update in updates:
+        while waiting and waiting[0].version < update.version:
+            yield from _refused(story, waiting.pop(0))
+        story.names |= {seat.seat: seat.name for seat in update.table.seats}
+        assert update.cause is not None
+        yield ""
+        yield f"{update.server_time}  version {update.version}  {_cause(update.cause)}"
+        yield from (f"  {story.sentence(event)}" for event in update.events)
+    for refusal in waiting:
+        yield from _refused(story, refusal)
+
+
+def _cause(cause: Cause) -> str:
+    if cause.intent == "timer":
+        return f"a deadline passed, request {cause.request_id}"
+    sender = f"{cause.role} {cause.actor}" if cause.actor else cause.role
+    credential = f", credential {cause.session}" if cause.session else ""
+    return f"{cause.intent} from {sender}{credential}, request {cause.request_id}"
+
+
+def _refused(story: Story, refusal: ShownRefusal) -> Iterator[str]:
+    action = refusal.action
+    words = [action["type"], *action.get("cards", ())]
+    words += [story.money(action["amount"])] if "amount" in action else []
+    words += [str(action["points"])] if "points" in action else []
+    who = story.seat(refusal.seat) if refusal.seat else "Someone with no seat"
+    sender = f" from player {refusal.player}" if refusal.player else ""
+    yield ""
+    yield f"{refusal.time}  refused  {action['type']}{sender}, request {refusal.request_id}"
+    yield f"  {who} tried to {' '.join(words)}: {refusal.code}. {refusal.detail or ''}".rstrip()
+    if refusal.deadline:
+        yield f"  The deadline for it was {refusal.deadline}."
