@@ -5,6 +5,9 @@ import secrets
 from events.read_models import ReadModels
 from events.store import Store
 
+# A reader that began before a switch would take read models that had gone for empty ones.
+RETIRED_TTL_S = 600
+
 
 class Generations:
     """Each layout has its own, so a new version never reads an older one's shapes."""
@@ -22,15 +25,18 @@ class Generations:
         return ReadModels(self._store, f"{self._layout}.{secrets.token_hex(6)}")
 
     def switch_to(self, models: ReadModels) -> None:
-        """Make these live, and drop every other generation."""
+        """Make these live, and let every other generation expire."""
         self._store.call("SET", self._pointer, models.generation)
         kept = self._store.key(f"models:{models.generation}:")
-        self._drop([key for key in self._store.keys("models:") if not key.startswith(kept)])
+        retired = [key for key in self._store.keys("models:") if not key.startswith(kept)]
+        for start in range(0, len(retired), 500):
+            expiring = self._store.redis.pipeline(transaction=False)
+            for key in retired[start : start + 500]:
+                if key != self._pointer:
+                    expiring.expire(key, RETIRED_TTL_S, lt=True)
+            expiring.execute()
 
     def discard(self, models: ReadModels) -> None:
-        self._drop(self._store.keys(f"models:{models.generation}:"))
-
-    def _drop(self, keys: list[str]) -> None:
-        keys = [key for key in keys if key != self._pointer]
+        keys = self._store.keys(f"models:{models.generation}:")
         for start in range(0, len(keys), 500):
             self._store.call("UNLINK", *keys[start : start + 500])

@@ -7,6 +7,7 @@ from typing import Any
 from redis import BlockingConnectionPool, Redis
 from redis.backoff import NoBackoff
 from redis.commands.core import Script
+from redis.connection import parse_url
 from redis.retry import Retry
 
 from events.errors import StoreError
@@ -58,18 +59,21 @@ class Store:
 
 def _connect(url: str) -> Redis:
     try:
-        pool = BlockingConnectionPool.from_url(
-            url,
-            max_connections=MAX_CONNECTIONS,
-            timeout=TIMEOUT_S,
-            socket_timeout=TIMEOUT_S,
-            socket_connect_timeout=TIMEOUT_S,
+        # Not `from_url`, where an option in the URL would beat ours.
+        options: dict[str, Any] = parse_url(url) | {  # type: ignore[no-untyped-call]
+            "max_connections": MAX_CONNECTIONS,
+            "timeout": TIMEOUT_S,
+            "socket_timeout": TIMEOUT_S,
+            "socket_connect_timeout": TIMEOUT_S,
             # A command sent again after a timeout can be applied twice.
-            retry=Retry(NoBackoff(), 0),
+            "retry": Retry(NoBackoff(), 0),
             # Reply shapes differ by protocol.
-            protocol=2,
-        )
-    except ValueError as error:
+            "protocol": 2,
+            "decode_responses": False,
+        }
+        pool = BlockingConnectionPool(**options)
+        pool.connection_class(**pool.connection_kwargs)  # an unknown option fails here, not later
+    except (TypeError, ValueError) as error:
         raise StoreError(f"The Redis URL is not usable: {error}") from error
     client = Redis(connection_pool=pool)
     for command in ("XRANGE", "XREAD"):

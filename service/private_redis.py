@@ -9,14 +9,13 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
-from redis import BusyLoadingError, ConnectionError, RedisError
+from redis import BusyLoadingError, ConnectionError, RedisError, TimeoutError
 
 from events.durability import DURABLE
 from events.store import Store
@@ -107,7 +106,7 @@ class PrivateRedis:
                 return
             except BusyLoadingError:
                 give_up = time.monotonic() + START_TIMEOUT_S
-            except ConnectionError:
+            except (ConnectionError, TimeoutError):
                 pass
             time.sleep(0.02)
         raise SetupError(f"The private Redis did not start. See {self.folder / 'redis.log'}.")
@@ -127,7 +126,8 @@ def _socket_path(folder: Path) -> Path:
     """In the folder, unless that is longer than a socket's name may be."""
     if len(os.fsencode(folder / "redis.sock")) <= MAX_SOCKET_PATH:
         return folder / "redis.sock"
-    short = Path(tempfile.gettempdir(), f"redfelt-{os.getuid()}")
+    # Not TMPDIR, which can differ between two commands that must find the same socket.
+    short = Path("/tmp", f"redfelt-{os.getuid()}")
     short.mkdir(mode=0o700, exist_ok=True)
     if short.lstat().st_uid != os.getuid():
         raise SetupError(f"{short} belongs to another user. Use a shorter --data-dir.")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 
 from msgspec import Struct
+from redis import ResponseError
 
 from events.commit import header
 from events.draft import claimant
@@ -41,9 +42,13 @@ def rebuild(runner: Runner, progress: Progress = lambda done, total: None) -> Re
 
     fresh, switched = projector.generations.fresh(), False
     try:
-        with projector.generations.live().frozen() as live:
-            _project(projector, fresh, min(live.position(), log.position()), advance)
-            found = list(islice(differences(live, fresh, lock.reacquire), MAX_DIFFERENCES))
+        try:
+            with projector.generations.live().frozen() as live:
+                _project(projector, fresh, min(live.position(), log.position()), advance)
+                found = list(islice(differences(live, fresh, lock.reacquire), MAX_DIFFERENCES))
+        except (ValueError, ResponseError) as error:
+            # Read models too damaged to compare are the very ones that need replacing.
+            found = [f"the read models could not be read ({error})"]
         _project(projector, fresh, log.position(), advance)
         _restore_short_cuts(runner, fresh, lock.reacquire)
         switched = True

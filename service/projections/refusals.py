@@ -36,14 +36,17 @@ def shown_refusals(
         refused, _circumstances(history, found, refused), strict=True
     ):
         # A refused selection, or the text that refused it, can name hidden cards.
-        hide = found.is_secret and viewer.player != item.player
+        # One that was sent to a round long over can name the cards of the round that is live.
+        is_own, is_astray = viewer.player == item.player, item.version > found.last_version
+        hide = found.is_secret and not is_own
+        action = _numbers_only(item.action) if hide or (is_astray and not is_own) else item.action
         shown.append(
             ShownRefusal(
                 seat=seat,
                 time=timestamp(item.time),
                 deadline=optional_timestamp(deadline),
                 version=item.version,
-                action=_numbers_only(item.action) if hide else item.action,
+                action=action,
                 code=item.code,
                 request_id=item.request_id,
                 detail=UNSET if hide else item.detail,

@@ -1,0 +1,15 @@
+import pytest
+
+from events.streams import Streams
+from tests.events.tally import new_log
+
+
+@pytest.fixture
+def log(redis_url):
+    with new_log(redis_url) as log:
+        yield log
+
+
+@pytest.fixture
+def streams(log):
+    return Streams(log)

@@ -1,0 +1,63 @@
+"""Documents, histories and their pages."""
+
+import itertools
+import random
+
+import pytest
+from msgspec.structs import replace
+
+from events.errors import ReadModelsDamaged
+from events.generations import Generations
+from events.paging import Window, page
+
+
+@pytest.fixture
+def generations(log):
+    return Generations(log.store, 1)
+
+
+def test_only_one_save_of_a_step_wins(generations):
+    models = generations.live()
+    saves = [models.save(0, 5, {"doc": who}, {"rows": [(1, who)]}) for who in ("one", "two")]
+    assert (saves, models.document("doc"), models.extent("rows").count) == ([True, False], "one", 1)
+
+
+def test_a_save_may_hold_more_than_lua_can_unpack(generations):
+    models = generations.live()
+    models.save(0, 1, {str(n): "é" for n in range(5000)}, {"rows": [(n, "é") for n in range(9000)]})
+    assert (models.document("4999"), models.rows("rows", 9000, 9001)[0].time) == ("é", 8999)
+
+
+def test_missing_rows_are_never_shown_as_none(log, generations):
+    models = generations.live()
+    models.save(0, 1, {}, {"rows": [(1, "x")]})
+    log.store.call("UNLINK", *log.store.keys(f"models:{models.generation}:rows:"))
+    with pytest.raises(ReadModelsDamaged, match="rebuild"):
+        page(models, "rows", Window(10))
+
+
+def test_a_reader_that_began_before_a_switch_can_finish(log, generations):
+    old = generations.live()
+    old.save(0, 1, {}, {"rows": [(1, "x")]})
+    generations.switch_to(generations.fresh())
+    assert [row.content for row in page(old, "rows", Window(10))[0]] == [b"x"]
+    assert all(log.store.call("TTL", k) > 0 for k in log.store.keys(f"models:{old.generation}:"))
+    assert generations.live().generation != old.generation
+
+
+def test_pages_hold_exactly_the_rows_in_their_times_though_clocks_differ(generations):
+    rng, models = random.Random(1), generations.live()
+    times = [100 + 2 * n - rng.randrange(9) for n in range(30)]
+    models.save(0, 1, {}, {"rows": [(time, "") for time in times]})
+    bounds = [None, 0, 111, 130, 999]
+    for start, end, limit, newest in itertools.product(bounds, bounds, [4, 30], [False, True]):
+        window, found = Window(limit, None, newest, start, end), []
+        while True:
+            rows, cursor = page(models, "rows", window)
+            found += [row.number for row in rows]
+            if cursor is None:
+                break
+            window = replace(window, cursor=cursor)
+        within = range(start or 0, 9999 if end is None else end)
+        expected = [number for number, time in enumerate(times, 1) if time in within]
+        assert found == sorted(expected, reverse=newest)

@@ -1,0 +1,107 @@
+"""How Redis and its driver behave when things go wrong."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from redis import OutOfMemoryError, TimeoutError
+
+from events import store as stores
+from events.durability import check_durable
+from events.errors import StoreError
+from events.log import Log, _answer
+from events.store import Store
+from events.streams import Streams
+from service.private_redis import PrivateRedis
+from service.settings import StoreSettings
+from tests.events.tally import add, contents, new_log, total
+from tests.running import eventually
+
+
+@pytest.fixture
+def private(tmp_path):
+    private = PrivateRedis(StoreSettings(data_dir=str(tmp_path)))
+    with private.running():
+        yield private
+
+
+@pytest.fixture
+def log(private):
+    with new_log(private.url) as log:
+        yield log
+
+
+def test_a_full_redis_takes_none_of_an_append_and_can_still_be_read(log, streams):
+    add(streams, a=1, b=1)
+    before = contents(log.store)
+    log.store.call("CONFIG", "SET", "maxmemory", 1)
+    with pytest.raises(OutOfMemoryError):
+        add(streams, a=1, b=1)
+    assert (contents(log.store), len(log.read_stream("tally/a", 0))) == (before, 1)
+    log.store.call("CONFIG", "SET", "maxmemory", 0)
+    assert add(streams, a=1)["tally/a"].state == 2
+
+
+def test_scripts_that_redis_has_lost_are_loaded_again(log, streams):
+    add(streams, a=1)
+    log.store.call("SCRIPT", "FLUSH")
+    assert add(streams, a=1)["tally/a"].state == 2
+
+
+def test_a_cut_off_file_loses_whole_appends_only(private, log, streams):
+    add(streams, a=1, b=1)
+    add(streams, a=10, b=10)
+    log.store.redis.shutdown()
+    eventually(lambda: not private.is_running())
+    (file,) = private.folder.glob("appendonlydir/*.incr.aof")
+    file.write_bytes(file.read_bytes()[:-200])
+    private.ensure()
+    assert (log.position(), total(log, "a"), total(log, "b")) == (2, 1, 1)
+
+
+def test_a_command_that_times_out_is_not_sent_again(private, log, monkeypatch):
+    monkeypatch.setattr(stores, "TIMEOUT_S", 0.3)
+    hasty = Store(f"{private.url}?retry_on_timeout=true", "hasty")
+    with pytest.raises(TimeoutError):
+        hasty.call("BLPOP", "nothing", 0)
+    assert log.store.redis.info("commandstats")["cmdstat_blpop"]["calls"] == 1
+
+
+def test_more_callers_than_connections_wait_their_turn(log):
+    with ThreadPoolExecutor(120) as callers:
+        assert not any(callers.map(lambda _: log.wait(0, 50), range(120)))
+
+
+def test_the_reply_to_another_command_is_never_believed():
+    with pytest.raises(StoreError, match="different command"):
+        _answer("mine", [b"theirs", b"appended", 7])
+
+
+def test_options_in_the_url_cannot_change_the_replies(redis_url, log):
+    store = Store(f"{redis_url}?protocol=3&decode_responses=True", log.store.namespace)
+    store.open()
+    add(Streams(Log(store)), a=4)
+    assert [entry.stream for entry in Log(store).read(0)] == ["tally/a"]
+
+
+@pytest.mark.parametrize("url", ["localhost:6379", "redis://127.0.0.1:x", "unix:///x?colour=red"])
+def test_an_unusable_url_is_named_at_once(url):
+    with pytest.raises(StoreError, match="URL is not usable"):
+        Store(url, "casino")
+
+
+def test_each_setting_that_could_lose_data_is_refused_by_name(log):
+    assert check_durable(log.store)
+    for name, risky in [
+        ("appendfsync", "everysec"),
+        ("no-appendfsync-on-rewrite", "yes"),
+        ("maxmemory-policy", "allkeys-lru"),
+        ("appendonly", "no"),
+    ]:
+        log.store.call("CONFIG", "SET", name, risky)
+        with pytest.raises(StoreError, match=f"`{name} [a-z]+` \\(it is `{risky}`\\)"):
+            check_durable(log.store)
+
+
+def test_a_redis_that_hides_its_settings_is_not_called_durable(log):
+    log.store.call("ACL", "SETUSER", "default", "-config")
+    assert check_durable(log.store) is False
