@@ -4581,7 +4581,7 @@ paths:
         For: auditor, croupier, operator, player, support.
       security:
       - bearer: []
-      - {}
+      - ticket: []
       x-roles:
       - auditor
       - croupier
@@ -4749,6 +4749,11 @@ components:
       scheme: bearer
       description: An operator's, auditor's, support or croupier's key, or a player's session token. Each
         operation lists its roles, also as `x-roles`.
+    ticket:
+      type: apiKey
+      in: query
+      name: ticket
+      description: A stream ticket, for a browser's `EventSource`, which cannot set headers.
   headers:
     X-Request-Id:
       description: Names this request in the logs, and as the `cause` of its events.

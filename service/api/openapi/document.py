@@ -15,7 +15,7 @@ from service.api.openapi.examples import example_of
 from service.api.openapi.headers import ANSWER_HEADERS, answer_headers, request_headers
 from service.api.openapi.refs import Json
 from service.api.openapi.requests import Requests
-from service.api.openapi.security import SCHEMES, roles_of, security
+from service.api.openapi.security import SCHEMES, security
 from service.api.route import Route
 
 _ABOUT = """\
@@ -69,7 +69,7 @@ def _describe(routes: list[Route]) -> Json:
 
 def _operation(route: Route, requests: Requests) -> Json:
     summary, more = _docstring(route.function)
-    roles = sorted(roles_of(route))
+    roles = sorted(route.roles)
     operation: Json = {
         "operationId": route.function.__name__,
         "tags": [_tag(route)],

@@ -7,7 +7,6 @@ from service.access.credentials import UNAUTHORIZED
 from service.api import hooks, problems
 from service.api.openapi.headers import answer_headers
 from service.api.openapi.refs import Json, camel, ref
-from service.api.openapi.security import roles_of
 from service.api.problems import Invalid, problem, status_of
 from service.api.route import ANYONE, Route
 from service.commands.request import KEY_REUSED
@@ -58,7 +57,7 @@ def _implied(route: Route) -> list[Reason]:
     """What `dispatch` and the hooks can refuse, before and after the route's own function."""
     reasons = [problems.BAD_REQUEST, INVALID_VALUE, problems.INTERNAL, problems.UNAVAILABLE]
     reasons += _rate_limits()
-    if roles_of(route) != ANYONE:
+    if route.roles != ANYONE:
         reasons += [UNAUTHORIZED, problems.FORBIDDEN]
     if route.parameters.fields:
         reasons.append(problems.ROUTE_NOT_FOUND)  # for a value that is empty or holds a slash

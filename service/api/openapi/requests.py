@@ -32,6 +32,7 @@ class Requests:
     def __init__(self) -> None:
         plugin = MarshmallowPlugin(schema_name_resolver=_name)
         self._spec = APISpec("", "", "3.1.0", plugins=[plugin])
+        assert plugin.converter is not None
         self._converter: Any = plugin.converter
         self._converter.add_attribute_function(_opaque_cursor)
 
@@ -86,7 +87,7 @@ class Requests:
 
 def _name(schema: Any) -> str:
     """The ending keeps a request's name from meeting an answer's."""
-    kind = schema if isinstance(schema, type) else type(schema)
+    kind: Any = schema if isinstance(schema, type) else type(schema)
     name: str = kind.__name__.removesuffix("Schema").removesuffix("Request")
     return name + ("Action" if "decision" in kind._declared_fields else "Request")
 

@@ -1,0 +1,37 @@
+"""Serves /docs: Swagger UI from its installed package, so the page needs no other host."""
+
+from functools import partial
+from importlib.resources import files
+
+import flask
+
+from service.api.hooks.pages import WEB
+from service.house import House
+
+# The viewer's style sheet draws its icons from data: addresses.
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+_VIEWER = {
+    "swagger-ui-bundle.js": "text/javascript",
+    "swagger-ui.css": "text/css",
+    "favicon-32x32.png": "image/png",
+}
+
+
+def install(app: flask.Flask, house: House) -> None:
+    app.add_url_rule("/docs", "docs", _page)
+    app.add_url_rule("/docs/", "docs_slash", partial(flask.redirect, "/docs"))
+    for name in _VIEWER:
+        app.add_url_rule(f"/docs/{name}", f"docs_{name}", partial(_viewer_file, name))
+
+
+def _page() -> flask.Response:
+    page = (WEB / "docs" / "index.html").read_bytes()
+    return flask.Response(page, mimetype="text/html", headers={"Content-Security-Policy": POLICY})
+
+
+def _viewer_file(name: str) -> flask.Response:
+    path = str(files("flask_swagger_ui") / "dist" / name)
+    return flask.send_file(path, _VIEWER[name])

@@ -1,0 +1,28 @@
+from tests.browser import browser, expect, pages
+from tests.contract.description import operations
+from tests.contract.serving import served
+
+__all__ = ["browser", "pages"]
+
+
+def test_the_docs_page_works_under_a_strict_policy_and_asks_no_other_host(casino, pages):
+    with served(casino) as url:
+        page, asked = pages(), []
+        page.on("request", lambda request: asked.append(request.url))
+        policy = page.goto(f"{url}/docs").headers["content-security-policy"]
+        assert "default-src 'none'" in policy
+        assert "unsafe" not in policy
+        expect(page.locator(".opblock")).to_have_count(len(operations()))
+
+        act = page.locator("#operations-play-act")
+        act.locator(".opblock-summary-control").click()
+        expect(act).to_contain_text("not_your_turn")
+        expect(act).to_contain_text("cards.dealt")
+
+        game = page.locator("#operations-games-get_game")
+        game.locator(".opblock-summary-control").click()
+        game.get_by_role("button", name="Try it out").click()
+        game.get_by_role("button", name="Execute").click()
+        expect(game.locator(".live-responses-table")).to_contain_text("17533/626665")
+        expect(page.locator(".errors-wrapper")).to_have_count(0)
+    assert [each for each in asked if not each.startswith((f"{url}/", "data:"))] == []
