@@ -17,6 +17,8 @@ tags:
   description: Currencies.
 - name: description
   description: The API's own description.
+- name: disputes
+  description: Disputes.
 - name: games
   description: The games, their settings and their returns.
 - name: health
@@ -29,6 +31,8 @@ tags:
   description: What players, croupiers and operators do in a round.
 - name: players
   description: Players and their sessions.
+- name: protection
+  description: Loss limits and self-exclusion.
 - name: rounds
   description: Round records, replays and refused actions.
 - name: seats
@@ -40,7 +44,7 @@ tags:
 - name: tables
   description: Creating, changing and looking at tables.
 - name: wallets
-  description: Deposits and withdrawals.
+  description: Deposits, withdrawals and adjustments.
 paths:
   /.well-known/jwks.json:
     get:
@@ -432,6 +436,496 @@ paths:
           $ref: '#/components/responses/InternalError'
         '503':
           $ref: '#/components/responses/Unavailable'
+  /v1/disputes:
+    get:
+      operationId: list_disputes
+      tags:
+      - disputes
+      summary: Disputes by the time they were opened; for a player, their own.
+      description: 'For: auditor, operator, player, support.'
+      security:
+      - bearer: []
+      x-roles:
+      - auditor
+      - operator
+      - player
+      - support
+      parameters:
+      - name: limit
+        in: query
+        required: false
+        description: The most items in a page.
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 500
+      - name: cursor
+        in: query
+        required: false
+        description: The last page's `next`.
+        schema:
+          type: string
+      - name: from
+        in: query
+        required: false
+        description: The earliest time, included.
+        schema:
+          type: string
+          format: date-time
+      - name: to
+        in: query
+        required: false
+        description: The latest time, excluded.
+        schema:
+          type: string
+          format: date-time
+      - name: order
+        in: query
+        required: false
+        description: Which end comes first.
+        schema:
+          type: string
+          default: newest
+          enum:
+          - oldest
+          - newest
+      - name: status
+        in: query
+        required: false
+        schema:
+          type: string
+          enum:
+          - open
+          - upheld
+          - rejected
+      - name: player
+        in: query
+        required: false
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+      - name: table
+        in: query
+        required: false
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+      responses:
+        '200':
+          description: OK.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DisputeViewPage'
+              example:
+                items:
+                - id: 7be1a40c52d9f3e68a15
+                  status: open
+                  player: ann
+                  table: main
+                  round: main/3
+                  currency: EUR
+                  complaint: My raise did not count.
+                  opened_at: '2026-01-05T20:15:03.120Z'
+                  refusals: []
+                  resolution: null
+                  opened_by:
+                    role: player
+                    id: ann
+                  notes:
+                  - time: '2026-01-05T20:15:03.120Z'
+                    author:
+                      role: support
+                      id: desk
+                    note: It came 40 ms late.
+                next: null
+        '400':
+          $ref: '#/components/responses/BadRequest'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '422':
+          $ref: '#/components/responses/InvalidValue'
+        '500':
+          $ref: '#/components/responses/InternalError'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /v1/disputes/{dispute}:
+    get:
+      operationId: get_dispute
+      tags:
+      - disputes
+      summary: One dispute, also with the actions that were refused since it was opened.
+      description: |-
+        Until the round's seed is revealed, staff see an action's type and numbers only.
+
+        For: auditor, operator, player, support.
+      security:
+      - bearer: []
+      x-roles:
+      - auditor
+      - operator
+      - player
+      - support
+      parameters:
+      - name: dispute
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+        example: 5f0c2a91d4e87b36
+      responses:
+        '200':
+          description: OK.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DisputeView'
+              example:
+                id: 7be1a40c52d9f3e68a15
+                status: open
+                player: ann
+                table: main
+                round: main/3
+                currency: EUR
+                complaint: My raise did not count.
+                opened_at: '2026-01-05T20:15:03.120Z'
+                refusals: []
+                resolution: null
+                opened_by:
+                  role: player
+                  id: ann
+                notes:
+                - time: '2026-01-05T20:15:03.120Z'
+                  author:
+                    role: support
+                    id: desk
+                  note: It came 40 ms late.
+        '400':
+          $ref: '#/components/responses/BadRequest'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          description: |-
+            - `route_not_found`: There is no such route. See /openapi.json.
+            - `dispute_not_found`: There is no such dispute.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - route_not_found
+                      - dispute_not_found
+              examples:
+                route_not_found:
+                  $ref: '#/components/examples/route_not_found'
+                dispute_not_found:
+                  $ref: '#/components/examples/dispute_not_found'
+        '422':
+          $ref: '#/components/responses/InvalidValue'
+        '500':
+          $ref: '#/components/responses/InternalError'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /v1/disputes/{dispute}/notes:
+    post:
+      operationId: annotate_dispute
+      tags:
+      - disputes
+      summary: Add a note that only staff can read.
+      description: 'For: operator, support.'
+      security:
+      - bearer: []
+      x-roles:
+      - operator
+      - support
+      parameters:
+      - name: dispute
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+        example: 5f0c2a91d4e87b36
+      - name: Idempotency-Key
+        in: header
+        required: false
+        description: A repeat with the same key gets the first answer. Keys are scoped to the caller and
+          the path, and kept for at least 24 hours.
+        schema:
+          type: string
+          pattern: ^[ -~]{1,255}$
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NoteRequest'
+            example:
+              note: It came 40 ms late.
+      responses:
+        '201':
+          description: Noted.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            Idempotent-Replayed:
+              $ref: '#/components/headers/Idempotent-Replayed'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DisputeView'
+              example:
+                id: 7be1a40c52d9f3e68a15
+                status: open
+                player: ann
+                table: main
+                round: main/3
+                currency: EUR
+                complaint: My raise did not count.
+                opened_at: '2026-01-05T20:15:03.120Z'
+                refusals: []
+                resolution: null
+                opened_by:
+                  role: player
+                  id: ann
+                notes:
+                - time: '2026-01-05T20:15:03.120Z'
+                  author:
+                    role: support
+                    id: desk
+                  note: It came 40 ms late.
+        '400':
+          $ref: '#/components/responses/BadRequestOrUnreadableBodyOrIdempotencyKeyInvalid'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          description: |-
+            - `route_not_found`: There is no such route. See /openapi.json.
+            - `dispute_not_found`: There is no such dispute.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            Idempotent-Replayed:
+              $ref: '#/components/headers/Idempotent-Replayed'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - route_not_found
+                      - dispute_not_found
+              examples:
+                route_not_found:
+                  $ref: '#/components/examples/route_not_found'
+                dispute_not_found:
+                  $ref: '#/components/examples/dispute_not_found'
+        '409':
+          description: '- `too_many_notes`: A dispute takes up to 100 notes.'
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            Idempotent-Replayed:
+              $ref: '#/components/headers/Idempotent-Replayed'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - too_many_notes
+              examples:
+                too_many_notes:
+                  $ref: '#/components/examples/too_many_notes'
+        '413':
+          $ref: '#/components/responses/BodyTooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '422':
+          $ref: '#/components/responses/InvalidValueOrIdempotencyKeyReused'
+        '500':
+          $ref: '#/components/responses/InternalError'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /v1/disputes/{dispute}/resolution:
+    post:
+      operationId: resolve_dispute
+      tags:
+      - disputes
+      summary: Uphold or reject a dispute, for good.
+      description: |-
+        An award is paid into the wallet as an adjustment, in the same step. The same resolution
+        again changes nothing, and any other is refused.
+
+        For: operator.
+      security:
+      - bearer: []
+      x-roles:
+      - operator
+      parameters:
+      - name: dispute
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+        example: 5f0c2a91d4e87b36
+      - name: Idempotency-Key
+        in: header
+        required: false
+        description: A repeat with the same key gets the first answer. Keys are scoped to the caller and
+          the path, and kept for at least 24 hours.
+        schema:
+          type: string
+          pattern: ^[ -~]{1,255}$
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ResolutionRequest'
+            example:
+              outcome: upheld
+              reason: Our delay.
+              award: 100
+      responses:
+        '200':
+          description: OK.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            Idempotent-Replayed:
+              $ref: '#/components/headers/Idempotent-Replayed'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DisputeView'
+              example:
+                id: 7be1a40c52d9f3e68a15
+                status: upheld
+                player: ann
+                table: main
+                round: main/3
+                currency: EUR
+                complaint: My raise did not count.
+                opened_at: '2026-01-05T20:15:03.120Z'
+                refusals: []
+                resolution:
+                  time: '2026-01-05T20:15:03.120Z'
+                  outcome: upheld
+                  reason: Our delay.
+                  award: 100
+                  reference: dispute-7be1a40c52d9f3e68a15
+                  author:
+                    role: operator
+                    id: duty
+                opened_by:
+                  role: player
+                  id: ann
+                notes:
+                - time: '2026-01-05T20:15:03.120Z'
+                  author:
+                    role: support
+                    id: desk
+                  note: It came 40 ms late.
+        '400':
+          $ref: '#/components/responses/BadRequestOrUnreadableBodyOrIdempotencyKeyInvalid'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          description: |-
+            - `route_not_found`: There is no such route. See /openapi.json.
+            - `dispute_not_found`: There is no such dispute.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            Idempotent-Replayed:
+              $ref: '#/components/headers/Idempotent-Replayed'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - route_not_found
+                      - dispute_not_found
+              examples:
+                route_not_found:
+                  $ref: '#/components/examples/route_not_found'
+                dispute_not_found:
+                  $ref: '#/components/examples/dispute_not_found'
+        '409':
+          description: |-
+            - `already_resolved`: The dispute has been resolved, with other values.
+            - `reference_used`: This reference already moved money, with other values.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            Idempotent-Replayed:
+              $ref: '#/components/headers/Idempotent-Replayed'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - already_resolved
+                      - reference_used
+              examples:
+                already_resolved:
+                  $ref: '#/components/examples/already_resolved'
+                reference_used:
+                  $ref: '#/components/examples/reference_used'
+        '413':
+          $ref: '#/components/responses/BodyTooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '422':
+          $ref: '#/components/responses/InvalidValueOrIdempotencyKeyReused'
+        '500':
+          $ref: '#/components/responses/InternalError'
+        '503':
+          $ref: '#/components/responses/Unavailable'
   /v1/games:
     get:
       operationId: list_games
@@ -795,7 +1289,7 @@ paths:
       operationId: get_player
       tags:
       - players
-      summary: A player's wallets and tables.
+      summary: A player's wallets, tables, loss limits and self-exclusion.
       description: 'For: auditor, operator, player, support.'
       security:
       - bearer: []
@@ -831,6 +1325,8 @@ paths:
                     on_tables: 1000
                 tables:
                 - main
+                limits: {}
+                exclusion: null
         '400':
           $ref: '#/components/responses/BadRequest'
         '401':
@@ -863,6 +1359,189 @@ paths:
                   $ref: '#/components/examples/player_not_found'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '500':
+          $ref: '#/components/responses/InternalError'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /v1/players/{player}/adjustments:
+    post:
+      operationId: adjust
+      tags:
+      - wallets
+      summary: Mend a mistake by moving money between the house and a wallet.
+      description: |-
+        It is booked now, whenever its round was played, and never overdraws the wallet. It shares
+        the player's references with deposits and withdrawals.
+
+        For: operator.
+      security:
+      - bearer: []
+      x-roles:
+      - operator
+      parameters:
+      - name: player
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+        example: ann
+      - name: Idempotency-Key
+        in: header
+        required: false
+        description: A repeat with the same key gets the first answer. Keys are scoped to the caller and
+          the path, and kept for at least 24 hours.
+        schema:
+          type: string
+          pattern: ^[ -~]{1,255}$
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/AdjustmentRequest'
+            example:
+              reference: fix-7
+              currency: EUR
+              amount: 100
+              reason: Goodwill.
+      responses:
+        '200':
+          description: This reference had already moved this money. Nothing moved.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            Idempotent-Replayed:
+              $ref: '#/components/headers/Idempotent-Replayed'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/TransactionView'
+              example:
+                type: adjustment
+                player: ann
+                reference: fix-7
+                currency: EUR
+                amount: 100
+                available: 7600
+                time: '2026-01-05T20:15:03.120Z'
+                reason: Goodwill.
+                round: null
+                dispute: null
+        '201':
+          description: Booked.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            Idempotent-Replayed:
+              $ref: '#/components/headers/Idempotent-Replayed'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/TransactionView'
+              example:
+                type: adjustment
+                player: ann
+                reference: fix-7
+                currency: EUR
+                amount: 100
+                available: 7600
+                time: '2026-01-05T20:15:03.120Z'
+                reason: Goodwill.
+                round: null
+                dispute: null
+        '400':
+          $ref: '#/components/responses/BadRequestOrUnreadableBodyOrIdempotencyKeyInvalid'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          description: |-
+            - `route_not_found`: There is no such route. See /openapi.json.
+            - `player_not_found`: There is no such player.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            Idempotent-Replayed:
+              $ref: '#/components/headers/Idempotent-Replayed'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - route_not_found
+                      - player_not_found
+              examples:
+                route_not_found:
+                  $ref: '#/components/examples/route_not_found'
+                player_not_found:
+                  $ref: '#/components/examples/player_not_found'
+        '409':
+          description: |-
+            - `reference_used`: This reference already moved money, with other values.
+            - `insufficient_funds`: There is not enough money for that.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            Idempotent-Replayed:
+              $ref: '#/components/headers/Idempotent-Replayed'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - reference_used
+                      - insufficient_funds
+              examples:
+                reference_used:
+                  $ref: '#/components/examples/reference_used'
+                insufficient_funds:
+                  $ref: '#/components/examples/insufficient_funds'
+        '413':
+          $ref: '#/components/responses/BodyTooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '422':
+          description: |-
+            - `invalid_value`: A value in the request is not allowed.
+            - `idempotency_key_reused`: This Idempotency-Key was used with another body.
+            - `unknown_currency`: The currency is neither ISO 4217 nor declared.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            Idempotent-Replayed:
+              $ref: '#/components/headers/Idempotent-Replayed'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - invalid_value
+                      - idempotency_key_reused
+                      - unknown_currency
+              examples:
+                invalid_value:
+                  $ref: '#/components/examples/invalid_value'
+                idempotency_key_reused:
+                  $ref: '#/components/examples/idempotency_key_reused'
+                unknown_currency:
+                  $ref: '#/components/examples/unknown_currency'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -1018,6 +1697,138 @@ paths:
           $ref: '#/components/responses/InternalError'
         '503':
           $ref: '#/components/responses/Unavailable'
+  /v1/players/{player}/exclusions:
+    post:
+      operationId: exclude_player
+      tags:
+      - protection
+      summary: Exclude a player from play, and cash them out of every table.
+      description: |-
+        A stake that is already in play is settled first, and cannot be raised. Nobody can shorten
+        an exclusion. It never blocks a withdrawal.
+
+        For: operator, player.
+      security:
+      - bearer: []
+      x-roles:
+      - operator
+      - player
+      parameters:
+      - name: player
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+        example: ann
+      - name: Idempotency-Key
+        in: header
+        required: false
+        description: A repeat with the same key gets the first answer. Keys are scoped to the caller and
+          the path, and kept for at least 24 hours.
+        schema:
+          type: string
+          pattern: ^[ -~]{1,255}$
+      requestBody:
+        required: false
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ExclusionRequest'
+            example:
+              days: 30
+      responses:
+        '200':
+          description: This exclusion was already running.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            Idempotent-Replayed:
+              $ref: '#/components/headers/Idempotent-Replayed'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ExclusionView'
+              example:
+                since: '2026-01-05T20:15:03.120Z'
+                until: '2026-02-04T20:15:03.120Z'
+        '201':
+          description: Begun or lengthened.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            Idempotent-Replayed:
+              $ref: '#/components/headers/Idempotent-Replayed'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ExclusionView'
+              example:
+                since: '2026-01-05T20:15:03.120Z'
+                until: '2026-02-04T20:15:03.120Z'
+        '400':
+          $ref: '#/components/responses/BadRequestOrUnreadableBodyOrIdempotencyKeyInvalid'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          description: |-
+            - `route_not_found`: There is no such route. See /openapi.json.
+            - `player_not_found`: There is no such player.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            Idempotent-Replayed:
+              $ref: '#/components/headers/Idempotent-Replayed'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - route_not_found
+                      - player_not_found
+              examples:
+                route_not_found:
+                  $ref: '#/components/examples/route_not_found'
+                player_not_found:
+                  $ref: '#/components/examples/player_not_found'
+        '409':
+          description: '- `exclusion_stands`: An exclusion cannot be shortened.'
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            Idempotent-Replayed:
+              $ref: '#/components/headers/Idempotent-Replayed'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - exclusion_stands
+              examples:
+                exclusion_stands:
+                  $ref: '#/components/examples/exclusion_stands'
+        '413':
+          $ref: '#/components/responses/BodyTooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '422':
+          $ref: '#/components/responses/InvalidValueOrIdempotencyKeyReused'
+        '500':
+          $ref: '#/components/responses/InternalError'
+        '503':
+          $ref: '#/components/responses/Unavailable'
   /v1/players/{player}/ledger:
     get:
       operationId: get_player_ledger
@@ -1139,6 +1950,204 @@ paths:
                   $ref: '#/components/examples/player_not_found'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '500':
+          $ref: '#/components/responses/InternalError'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /v1/players/{player}/limits:
+    get:
+      operationId: get_limits
+      tags:
+      - protection
+      summary: A player's loss limits, and how much of each is left.
+      description: 'For: auditor, operator, player, support.'
+      security:
+      - bearer: []
+      x-roles:
+      - auditor
+      - operator
+      - player
+      - support
+      parameters:
+      - name: player
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+        example: ann
+      responses:
+        '200':
+          description: OK.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PlayerLimits'
+              example:
+                player: ann
+                limits:
+                  EUR:
+                    daily:
+                      amount: 5000
+                      net_loss: 1200
+                      open_buy_ins: 1000
+                      remaining: 2800
+                      resets_at: '2026-01-06T00:00:00.000Z'
+                      pending: null
+                    weekly: null
+                    monthly: null
+        '400':
+          $ref: '#/components/responses/BadRequest'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          description: |-
+            - `route_not_found`: There is no such route. See /openapi.json.
+            - `player_not_found`: There is no such player.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - route_not_found
+                      - player_not_found
+              examples:
+                route_not_found:
+                  $ref: '#/components/examples/route_not_found'
+                player_not_found:
+                  $ref: '#/components/examples/player_not_found'
+        '422':
+          $ref: '#/components/responses/InvalidValue'
+        '500':
+          $ref: '#/components/responses/InternalError'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    put:
+      operationId: set_limits
+      tags:
+      - protection
+      summary: Set loss limits in one currency. A period that is left out stays as it is.
+      description: |-
+        A new or lower limit acts at once, and cashes the player out if more than it allows is at
+        risk. Raising or removing one takes 24 hours, whoever asks.
+
+        For: operator, player.
+      security:
+      - bearer: []
+      x-roles:
+      - operator
+      - player
+      parameters:
+      - name: player
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+        example: ann
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/LimitsRequest'
+            example:
+              currency: EUR
+              daily: 5000
+      responses:
+        '200':
+          description: OK.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PlayerLimits'
+              example:
+                player: ann
+                limits:
+                  EUR:
+                    daily:
+                      amount: 5000
+                      net_loss: 1200
+                      open_buy_ins: 1000
+                      remaining: 2800
+                      resets_at: '2026-01-06T00:00:00.000Z'
+                      pending: null
+                    weekly: null
+                    monthly: null
+        '400':
+          $ref: '#/components/responses/BadRequestOrUnreadableBody'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          description: |-
+            - `route_not_found`: There is no such route. See /openapi.json.
+            - `player_not_found`: There is no such player.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - route_not_found
+                      - player_not_found
+              examples:
+                route_not_found:
+                  $ref: '#/components/examples/route_not_found'
+                player_not_found:
+                  $ref: '#/components/examples/player_not_found'
+        '413':
+          $ref: '#/components/responses/BodyTooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '422':
+          description: |-
+            - `invalid_value`: A value in the request is not allowed.
+            - `unknown_currency`: The currency is neither ISO 4217 nor declared.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - invalid_value
+                      - unknown_currency
+              examples:
+                invalid_value:
+                  $ref: '#/components/examples/invalid_value'
+                unknown_currency:
+                  $ref: '#/components/examples/unknown_currency'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -2450,6 +3459,8 @@ paths:
             - `buy_in_out_of_range`: The buy-in is outside the table's limits.
             - `insufficient_funds`: There is not enough money for that.
             - `too_many_tables`: A player may sit at up to 8 tables.
+            - `loss_limit_reached`: The buy-in could pass a loss limit.
+            - `self_excluded`: The player is excluded from play.
           headers:
             X-Request-Id:
               $ref: '#/components/headers/X-Request-Id'
@@ -2474,6 +3485,8 @@ paths:
                       - buy_in_out_of_range
                       - insufficient_funds
                       - too_many_tables
+                      - loss_limit_reached
+                      - self_excluded
               examples:
                 table_closed:
                   $ref: '#/components/examples/table_closed'
@@ -2493,6 +3506,10 @@ paths:
                   $ref: '#/components/examples/insufficient_funds'
                 too_many_tables:
                   $ref: '#/components/examples/too_many_tables'
+                loss_limit_reached:
+                  $ref: '#/components/examples/loss_limit_reached'
+                self_excluded:
+                  $ref: '#/components/examples/self_excluded'
         '413':
           $ref: '#/components/responses/BodyTooLarge'
         '415':
@@ -3091,7 +4108,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/RoundRecordPage'
+                $ref: '#/components/schemas/PlayerRoundRecordPage'
               example:
                 items:
                 - id: main/1
@@ -3139,6 +4156,7 @@ paths:
                   - Qd
                   - 2s
                   - Td
+                  seat: 1
                 next: null
         '400':
           $ref: '#/components/responses/BadRequest'
@@ -3216,7 +4234,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/RoundRecord'
+                $ref: '#/components/schemas/PlayerRoundRecord'
               example:
                 id: main/1
                 table: main
@@ -3263,6 +4281,7 @@ paths:
                 - Qd
                 - 2s
                 - Td
+                seat: 1
         '400':
           $ref: '#/components/responses/BadRequest'
         '401':
@@ -3825,6 +4844,153 @@ paths:
                   $ref: '#/components/examples/card_not_due'
                 card_not_in_shoe:
                   $ref: '#/components/examples/card_not_in_shoe'
+        '413':
+          $ref: '#/components/responses/BodyTooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '422':
+          $ref: '#/components/responses/InvalidValueOrIdempotencyKeyReused'
+        '500':
+          $ref: '#/components/responses/InternalError'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /v1/tables/{table}/rounds/{round}/disputes:
+    post:
+      operationId: open_dispute
+      tags:
+      - disputes
+      summary: Dispute a round in which the player sat or tried to act.
+      description: |-
+        The dispute keeps that player's refused actions for good.
+
+        For: operator, player, support.
+      security:
+      - bearer: []
+      x-roles:
+      - operator
+      - player
+      - support
+      parameters:
+      - name: table
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+        example: main
+      - name: round
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          maximum: 9007199254740991
+        example: 1
+      - name: Idempotency-Key
+        in: header
+        required: false
+        description: A repeat with the same key gets the first answer. Keys are scoped to the caller and
+          the path, and kept for at least 24 hours.
+        schema:
+          type: string
+          pattern: ^[ -~]{1,255}$
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/DisputeRequest'
+            example:
+              complaint: My raise did not count.
+      responses:
+        '201':
+          description: Opened.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            Idempotent-Replayed:
+              $ref: '#/components/headers/Idempotent-Replayed'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DisputeView'
+              example:
+                id: 7be1a40c52d9f3e68a15
+                status: open
+                player: ann
+                table: main
+                round: main/3
+                currency: EUR
+                complaint: My raise did not count.
+                opened_at: '2026-01-05T20:15:03.120Z'
+                refusals: []
+                resolution: null
+        '400':
+          $ref: '#/components/responses/BadRequestOrUnreadableBodyOrIdempotencyKeyInvalid'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          description: |-
+            - `route_not_found`: There is no such route. See /openapi.json.
+            - `table_not_found`: There is no such table.
+            - `round_not_found`: There is no such round.
+            - `player_not_found`: There is no such player.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            Idempotent-Replayed:
+              $ref: '#/components/headers/Idempotent-Replayed'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - route_not_found
+                      - table_not_found
+                      - round_not_found
+                      - player_not_found
+              examples:
+                route_not_found:
+                  $ref: '#/components/examples/route_not_found'
+                table_not_found:
+                  $ref: '#/components/examples/table_not_found'
+                round_not_found:
+                  $ref: '#/components/examples/round_not_found'
+                player_not_found:
+                  $ref: '#/components/examples/player_not_found'
+        '409':
+          description: |-
+            - `not_in_round`: The player neither sat nor tried to act in that round.
+            - `too_many_disputes`: A player may have 20 disputes open, 3 of them on one round, and may dispute a round 10 times.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            Idempotent-Replayed:
+              $ref: '#/components/headers/Idempotent-Replayed'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - not_in_round
+                      - too_many_disputes
+              examples:
+                not_in_round:
+                  $ref: '#/components/examples/not_in_round'
+                too_many_disputes:
+                  $ref: '#/components/examples/too_many_disputes'
         '413':
           $ref: '#/components/responses/BodyTooLarge'
         '415':
@@ -5071,6 +6237,13 @@ components:
         status: 409
         code: already_answered
         detail: This seat has already raised or stood.
+    already_resolved:
+      value:
+        type: about:blank
+        title: Conflict
+        status: 409
+        code: already_resolved
+        detail: The dispute has been resolved, with other values.
     already_seated:
       value:
         type: about:blank
@@ -5155,6 +6328,13 @@ components:
         status: 409
         code: currency_exists
         detail: The currency exists, with other decimals.
+    dispute_not_found:
+      value:
+        type: about:blank
+        title: Not Found
+        status: 404
+        code: dispute_not_found
+        detail: There is no such dispute.
     duplicate_card:
       value:
         type: about:blank
@@ -5162,6 +6342,13 @@ components:
         status: 422
         code: duplicate_card
         detail: A card is named twice.
+    exclusion_stands:
+      value:
+        type: about:blank
+        title: Conflict
+        status: 409
+        code: exclusion_stands
+        detail: An exclusion cannot be shortened.
     forbidden:
       value:
         type: about:blank
@@ -5229,6 +6416,13 @@ components:
         - pointer: /amout
           detail: Unknown field.
           in: body
+    loss_limit_reached:
+      value:
+        type: about:blank
+        title: Conflict
+        status: 409
+        code: loss_limit_reached
+        detail: The buy-in could pass a loss limit.
     no_bet:
       value:
         type: about:blank
@@ -5264,6 +6458,13 @@ components:
         status: 409
         code: not_away
         detail: This seat is not away.
+    not_in_round:
+      value:
+        type: about:blank
+        title: Conflict
+        status: 409
+        code: not_in_round
+        detail: The player neither sat nor tried to act in that round.
     not_seated:
       value:
         type: about:blank
@@ -5355,6 +6556,13 @@ components:
         status: 409
         code: seats_occupied
         detail: A seat that would be removed is occupied.
+    self_excluded:
+      value:
+        type: about:blank
+        title: Conflict
+        status: 409
+        code: self_excluded
+        detail: The player is excluded from play.
     stale_decision:
       value:
         type: about:blank
@@ -5404,6 +6612,21 @@ components:
         status: 409
         code: too_many_currencies
         detail: Up to 200 can be declared.
+    too_many_disputes:
+      value:
+        type: about:blank
+        title: Conflict
+        status: 409
+        code: too_many_disputes
+        detail: A player may have 20 disputes open, 3 of them on one round, and may dispute a round 10
+          times.
+    too_many_notes:
+      value:
+        type: about:blank
+        title: Conflict
+        status: 409
+        code: too_many_notes
+        detail: A dispute takes up to 100 notes.
     too_many_tables:
       value:
         type: about:blank
@@ -5492,6 +6715,47 @@ components:
           pass: '#/components/schemas/PassAction'
           select: '#/components/schemas/SelectAction'
           resume: '#/components/schemas/ResumeAction'
+    AdjustmentRequest:
+      type: object
+      properties:
+        reference:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+        currency:
+          type: string
+          pattern: ^[A-Z][A-Z0-9]{2,7}$
+        amount:
+          type: integer
+          minimum: -1000000000000
+          maximum: 1000000000000
+          description: In minor units, and not 0. Negative takes from the wallet.
+        reason:
+          type: string
+          minLength: 1
+          maxLength: 500
+          pattern: ^[^\x00-\x1f\u2028\u2029\x7f-\x9f\u202a-\u202e\u2066-\u2069]*$
+          description: Shown to the player.
+        round:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}/[1-9][0-9]{0,14}$
+          description: The id of the round that it mends.
+      required:
+      - amount
+      - currency
+      - reason
+      - reference
+      additionalProperties: false
+    Author:
+      description: '`id` is a player''s id or a key''s name.'
+      type: object
+      properties:
+        role:
+          type: string
+        id:
+          type: string
+      required:
+      - role
+      - id
     BadValue:
       description: '`pointer` is a JSON Pointer into the body, or to a path or query parameter.'
       type: object
@@ -6237,6 +7501,25 @@ components:
       required:
       - code
       - decimals
+    CurrencyLimits:
+      type: object
+      properties:
+        daily:
+          anyOf:
+          - $ref: '#/components/schemas/LimitView'
+          - type: 'null'
+        weekly:
+          anyOf:
+          - $ref: '#/components/schemas/LimitView'
+          - type: 'null'
+        monthly:
+          anyOf:
+          - $ref: '#/components/schemas/LimitView'
+          - type: 'null'
+      required:
+      - daily
+      - weekly
+      - monthly
     CurrencyPage:
       description: Pass `next` as `cursor` until it is null. A page that is not the last may be short.
       type: object
@@ -6285,6 +7568,85 @@ components:
       - currency
       - reference
       additionalProperties: false
+    DisputeRequest:
+      type: object
+      properties:
+        complaint:
+          type: string
+          minLength: 1
+          maxLength: 2000
+          pattern: ^[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]*$
+        player:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+          description: For whom staff open it.
+      required:
+      - complaint
+      additionalProperties: false
+    DisputeView:
+      description: '`round` is the round''s id. Only staff see notes, and who opened and resolved it.'
+      type: object
+      properties:
+        id:
+          type: string
+        status:
+          enum:
+          - open
+          - rejected
+          - upheld
+        player:
+          type: string
+        table:
+          type: string
+        round:
+          type: string
+        currency:
+          type: string
+        complaint:
+          type: string
+        opened_at:
+          format: date-time
+          type: string
+        refusals:
+          type: array
+          items:
+            $ref: '#/components/schemas/ShownRefusal'
+        resolution:
+          anyOf:
+          - $ref: '#/components/schemas/ResolutionView'
+          - type: 'null'
+        opened_by:
+          $ref: '#/components/schemas/Author'
+        notes:
+          type: array
+          items:
+            $ref: '#/components/schemas/NoteView'
+      required:
+      - id
+      - status
+      - player
+      - table
+      - round
+      - currency
+      - complaint
+      - opened_at
+      - refusals
+      - resolution
+    DisputeViewPage:
+      description: Pass `next` as `cursor` until it is null. A page that is not the last may be short.
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/DisputeView'
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - items
+      - next
     Event:
       oneOf:
       - $ref: '#/components/schemas/TableCreatedEvent'
@@ -6393,6 +7755,37 @@ components:
       required:
       - items
       - next
+    ExclusionRequest:
+      type: object
+      properties:
+        days:
+          type: integer
+          minimum: 1
+          maximum: 36500
+          description: Of 24 hours, from now.
+        until:
+          type: string
+          format: date-time
+          description: When it ends.
+        permanent:
+          type: boolean
+          description: It never ends.
+      additionalProperties: false
+    ExclusionView:
+      description: A null `until` means for good.
+      type: object
+      properties:
+        since:
+          format: date-time
+          type: string
+        until:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+      required:
+      - since
+      - until
     GameView:
       oneOf:
       - $ref: '#/components/schemas/RedDogGame'
@@ -6602,6 +7995,64 @@ components:
       required:
       - type
       additionalProperties: false
+    LimitView:
+      description: '`remaining` is what this limit still lets the player buy in. A net win is a negative
+        loss.'
+      type: object
+      properties:
+        amount:
+          type: integer
+        net_loss:
+          type: integer
+        open_buy_ins:
+          type: integer
+        remaining:
+          type: integer
+        resets_at:
+          format: date-time
+          type: string
+        pending:
+          anyOf:
+          - $ref: '#/components/schemas/PendingLimit'
+          - type: 'null'
+      required:
+      - amount
+      - net_loss
+      - open_buy_ins
+      - remaining
+      - resets_at
+      - pending
+    LimitsRequest:
+      type: object
+      properties:
+        currency:
+          type: string
+          pattern: ^[A-Z][A-Z0-9]{2,7}$
+        daily:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+          maximum: 1000000000000000
+          description: The most to lose in a day from 00:00 UTC, in minor units. Null removes the limit.
+        weekly:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+          maximum: 1000000000000000
+          description: The most to lose in a week from Monday 00:00 UTC, in minor units. Null removes
+            the limit.
+        monthly:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+          maximum: 1000000000000000
+          description: The most to lose in a calendar month in UTC, in minor units. Null removes the limit.
+      required:
+      - currency
+      additionalProperties: false
     LobbyTable:
       oneOf:
       - $ref: '#/components/schemas/RedDogLobbyTable'
@@ -6809,6 +8260,31 @@ components:
       - id
       - token
       - expires_at
+    NoteRequest:
+      type: object
+      properties:
+        note:
+          type: string
+          minLength: 1
+          maxLength: 2000
+          pattern: ^[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]*$
+      required:
+      - note
+      additionalProperties: false
+    NoteView:
+      type: object
+      properties:
+        time:
+          format: date-time
+          type: string
+        author:
+          $ref: '#/components/schemas/Author'
+        note:
+          type: string
+      required:
+      - time
+      - author
+      - note
     Offer:
       description: |-
         An action that the seat may take now.
@@ -6980,6 +8456,20 @@ components:
       - time
       - round
       - data
+    PendingLimit:
+      description: A higher limit, or with a null `amount` a removal, that is waiting out its 24 hours.
+      type: object
+      properties:
+        amount:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        effective_at:
+          format: date-time
+          type: string
+      required:
+      - amount
+      - effective_at
     PendingView:
       anyOf:
       - $ref: '#/components/schemas/RedDogPending'
@@ -7116,6 +8606,19 @@ components:
       required:
       - items
       - next
+    PlayerLimits:
+      description: '`limits` is by currency.'
+      type: object
+      properties:
+        player:
+          type: string
+        limits:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/CurrencyLimits'
+      required:
+      - player
+      - limits
     PlayerRoundRecord:
       oneOf:
       - $ref: '#/components/schemas/RedDogPlayerRecord'
@@ -7157,11 +8660,21 @@ components:
           type: array
           items:
             type: string
+        limits:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/CurrencyLimits'
+        exclusion:
+          anyOf:
+          - $ref: '#/components/schemas/ExclusionView'
+          - type: 'null'
       required:
       - id
       - name
       - wallets
       - tables
+      - limits
+      - exclusion
     Posting:
       type: object
       properties:
@@ -7405,6 +8918,10 @@ components:
           - type: 'null'
         seat:
           type: integer
+        adjustments:
+          type: array
+          items:
+            $ref: '#/components/schemas/RoundAdjustment'
         hands:
           type: array
           items:
@@ -7433,7 +8950,6 @@ components:
       - client_seeds
       - results
       - void
-      - seat
       - hands
       - scores
       - pot
@@ -8004,7 +9520,11 @@ components:
       - status
       - settings
     RedDogPlayerRecord:
-      description: A round record, with the seat that the player held.
+      description: |-
+        A round record, with what it meant for the players.
+
+        `seat` is in a player's own list of rounds. `adjustments` is there if the round has any that
+        the caller may see: all of them for staff, and a player's own.
       type: object
       properties:
         id:
@@ -8058,6 +9578,10 @@ components:
           - type: 'null'
         seat:
           type: integer
+        adjustments:
+          type: array
+          items:
+            $ref: '#/components/schemas/RoundAdjustment'
         cards:
           type: array
           items:
@@ -8080,7 +9604,6 @@ components:
       - client_seeds
       - results
       - void
-      - seat
       - cards
     RedDogRecord:
       type: object
@@ -8453,6 +9976,58 @@ components:
       - stack
       - leaving
       - actions
+    ResolutionRequest:
+      type: object
+      properties:
+        outcome:
+          type: string
+          enum:
+          - upheld
+          - rejected
+        reason:
+          type: string
+          minLength: 1
+          maxLength: 2000
+          pattern: ^[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]*$
+          description: Shown to the player.
+        award:
+          type: integer
+          minimum: 1
+          maximum: 1000000000000
+          description: In minor units.
+      required:
+      - outcome
+      - reason
+      additionalProperties: false
+    ResolutionView:
+      description: '`reference` is that of the adjustment which paid the award.'
+      type: object
+      properties:
+        time:
+          format: date-time
+          type: string
+        outcome:
+          enum:
+          - rejected
+          - upheld
+        reason:
+          type: string
+        award:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        reference:
+          anyOf:
+          - type: string
+          - type: 'null'
+        author:
+          $ref: '#/components/schemas/Author'
+      required:
+      - time
+      - outcome
+      - reason
+      - award
+      - reference
     ResultView:
       description: '`returned` includes the stake.'
       type: object
@@ -8516,6 +10091,35 @@ components:
       - percent
       - exact
       - house_edge
+    RoundAdjustment:
+      description: '`amount` is what the wallet gained, and `time` when it was booked.'
+      type: object
+      properties:
+        player:
+          type: string
+        reference:
+          type: string
+        amount:
+          type: integer
+        currency:
+          type: string
+        reason:
+          type: string
+        dispute:
+          anyOf:
+          - type: string
+          - type: 'null'
+        time:
+          format: date-time
+          type: string
+      required:
+      - player
+      - reference
+      - amount
+      - currency
+      - reason
+      - dispute
+      - time
     RoundOpenedData:
       type: object
       properties:
@@ -8573,21 +10177,6 @@ components:
         mapping:
           red_dog: '#/components/schemas/RedDogRecord'
           red_carpet: '#/components/schemas/RedCarpetRecord'
-    RoundRecordPage:
-      description: Pass `next` as `cursor` until it is null. A page that is not the last may be short.
-      type: object
-      properties:
-        items:
-          type: array
-          items:
-            $ref: '#/components/schemas/RoundRecord'
-        next:
-          anyOf:
-          - type: string
-          - type: 'null'
-      required:
-      - items
-      - next
     RoundSettledData:
       type: object
       properties:
@@ -9252,11 +10841,15 @@ components:
           red_dog: '#/components/schemas/RedDogTable'
           red_carpet: '#/components/schemas/RedCarpetTable'
     TransactionView:
-      description: '`available` is the wallet''s balance just after the transaction.'
+      description: |-
+        `available` is the wallet's balance just after the transaction.
+
+        An adjustment's `amount` is signed, and it alone has `reason`, `round` and `dispute`.
       type: object
       properties:
         type:
           enum:
+          - adjustment
           - deposit
           - withdrawal
         player:
@@ -9272,6 +10865,16 @@ components:
         time:
           format: date-time
           type: string
+        reason:
+          type: string
+        round:
+          anyOf:
+          - type: string
+          - type: 'null'
+        dispute:
+          anyOf:
+          - type: string
+          - type: 'null'
       required:
       - type
       - player

@@ -1,1 +1,1 @@
-"""A player away from the tables: wallets and sessions."""
+"""A player away from the tables: wallets, sessions, loss limits and self-exclusion."""

@@ -2,20 +2,28 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
+from msgspec.structs import replace
 
-from casino.player.events import Deposited, Transaction, Withdrawn
+from casino.player.events import Adjusted, Deposited, Transaction, Withdrawn
 from casino.times import Timestamp, timestamp
 from service.commands.wallets import Booked
 
 BOOKED = {201: "Booked.", 200: "This reference had already moved this money. Nothing moved."}
 
-TransactionType = Literal["deposit", "withdrawal"]
-_TYPES: dict[type[Transaction], TransactionType] = {Deposited: "deposit", Withdrawn: "withdrawal"}
+TransactionType = Literal["deposit", "withdrawal", "adjustment"]
+_TYPES: dict[type[Transaction], TransactionType] = {
+    Deposited: "deposit",
+    Withdrawn: "withdrawal",
+    Adjusted: "adjustment",
+}
 
 
 class TransactionView(Struct, frozen=True):
-    """`available` is the wallet's balance just after the transaction."""
+    """`available` is the wallet's balance just after the transaction.
+
+    An adjustment's `amount` is signed, and it alone has `reason`, `round` and `dispute`.
+    """
 
     type: TransactionType
     player: str
@@ -24,11 +32,14 @@ class TransactionView(Struct, frozen=True):
     amount: int
     available: int
     time: Timestamp
+    reason: str | UnsetType = UNSET
+    round: str | UnsetType | None = UNSET
+    dispute: str | UnsetType | None = UNSET
 
 
 def shown(booked: Booked) -> TransactionView:
     event = booked.transaction
-    return TransactionView(
+    view = TransactionView(
         type=_TYPES[type(event)],
         player=event.player,
         reference=event.reference,
@@ -37,6 +48,10 @@ def shown(booked: Booked) -> TransactionView:
         available=event.available,
         time=timestamp(booked.time),
     )
+    if not isinstance(event, Adjusted):
+        return view
+    round = f"{event.table}/{event.round}" if event.table else None
+    return replace(view, reason=event.reason, round=round, dispute=event.dispute)
 
 
 def booked_answer(booked: Booked) -> tuple[TransactionView, int]:

@@ -58,6 +58,7 @@ def _decoder(name: str) -> msgspec.json.Decoder[AnyTable]:
 
 class Players(Kind[Player, PlayerEvent]):
     prefix = "player"
+    layout = 2
     state_type = Player
 
     def fold(

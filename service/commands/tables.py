@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from casino.games import GAMES
-from casino.player import wallet
+from casino.player import protection, wallet
 from casino.player.events import WalletCashedOut
 from casino.refusals import Refusal
 from casino.table import commands, decide
@@ -17,7 +17,7 @@ from service.commands import currencies
 from service.commands.kinds import PLAYERS, TABLES, AnyTable
 from service.commands.request import SYSTEM, Done, Outcome, Request
 from service.commands.runner import Runner, Work
-from service.commands.wallets import existing_player
+from service.commands.wallets import existing_player, player_time
 
 _TIMER = (SYSTEM, "timer")
 
@@ -55,7 +55,9 @@ def buy_in(
     def decide_buy_in(work: Work) -> Outcome:
         work.head(PLAYERS, player)
         apply_overdue(work, id)
-        apply(work, id, commands.BuyIn(player, amount, seat, existing_player(work, player).name))
+        buyer = existing_player(work, player)
+        protection.require_not_excluded(buyer, player_time(work, player))
+        apply(work, id, commands.BuyIn(player, amount, seat, buyer.name))
         return work.outcome(TABLES, id)
 
     return runner.run(request, "buy_in", TABLES.stream(id), decide_buy_in)
@@ -108,6 +110,8 @@ def _record(work: Work, play: Play[Any, Any], by: tuple[Actor, str] | None = Non
         if isinstance(event, BoughtIn):
             player = existing_player(work, event.player)
             paid = wallet.buy_in(player, table.id, table.currency, event.amount)
+            now = player_time(work, player.id)
+            protection.require_within_limits(player, table.currency, event.amount, now)
             work.emit(PLAYERS, event.player, [paid], by=by)
         elif isinstance(event, CashedOut):
             returned = WalletCashedOut(event.player, table.id, table.currency, event.amount)

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from casino.player import wallet
-from casino.player.events import Deposited, PlayerEvent, Transaction, Withdrawn
+from casino.player.events import Adjusted, Deposited, PlayerEvent, Transaction, Withdrawn
 from casino.player.state import Player
-from casino.refusals import Reason, Refusal
+from casino.refusals import INVALID_VALUE, Reason, Refusal
 from events.commit import Commit
 from service.commands import currencies
 from service.commands.kinds import PLAYERS, TABLES
@@ -40,6 +40,11 @@ def existing_player(work: Work, id: str) -> Player:
     return player
 
 
+def player_time(work: Work, id: str) -> int:
+    """Now, as the player's next commit will have it."""
+    return work.next_stamp(PLAYERS, id)[1]
+
+
 def deposit(
     runner: Runner, request: Request, player: str, reference: str, currency: str, amount: int
 ) -> Booked:
@@ -58,10 +63,7 @@ def withdraw(
     runner: Runner, request: Request, player: str, reference: str, currency: str, amount: int | None
 ) -> Booked:
     def make(work: Work) -> Transaction:
-        state = work.state(PLAYERS, player)
-        # A currency that ISO has since retired must still be able to leave.
-        if state is None or currency not in state.wallets:
-            currencies.decimals_of(work, currency)
+        require_currency(work, player, currency)
         return wallet.withdraw(existing_player(work, player), reference, currency, amount)
 
     def same(event: Transaction) -> bool:
@@ -70,6 +72,51 @@ def withdraw(
         return (event.currency, None if event.all else event.amount) == (currency, amount)
 
     return transact(runner, request, "withdrawal", player, reference, make, same)
+
+
+def adjust(
+    runner: Runner,
+    request: Request,
+    player: str,
+    reference: str,
+    currency: str,
+    amount: int,
+    reason: str,
+    round: tuple[str, int] | None = None,
+) -> Booked:
+    """`round` is a table and a number."""
+    table, number = round or (None, None)
+
+    def make(work: Work) -> Transaction:
+        require_currency(work, player, currency)
+        state = existing_player(work, player)
+        if round:
+            _require_round(work, *round, currency)
+        return wallet.adjust(state, reference, currency, amount, reason, table, number)
+
+    def same(event: Transaction) -> bool:
+        if not isinstance(event, Adjusted):
+            return False
+        booked = (event.currency, event.amount, event.reason, event.table, event.round)
+        return booked == (currency, amount, reason, table, number)
+
+    return transact(runner, request, "adjustment", player, reference, make, same)
+
+
+def require_currency(work: Work, player: str, currency: str) -> None:
+    """A currency that ISO has since retired must still be able to leave."""
+    state = work.state(PLAYERS, player)
+    if state is None or currency not in state.wallets:
+        currencies.decimals_of(work, currency)
+
+
+def _require_round(work: Work, id: str, number: int, currency: str) -> None:
+    table = work.state(TABLES, id)
+    if table is None or number > table.rounds_opened:
+        raise Refusal(INVALID_VALUE, f"There is no round {id}/{number}.", "/round")
+    if table.currency != currency:
+        detail = f"Round {id}/{number} is played in {table.currency}."
+        raise Refusal(INVALID_VALUE, detail, "/currency")
 
 
 def transact(

@@ -111,6 +111,13 @@ class History:
         played = [msgspec.json.decode(row.content, type=states.PlayedRound) for row in rows]
         return [(_stored_round(models, p.table, p.number), p.seat) for p in played], following
 
+    def sat_in(self, found: FoundRound, player: str) -> bool:
+        """Whether the player had a seat at any moment of the round, with a stake or without."""
+        if found.round.bet_of(player):
+            return True
+        steps = self.steps(found.table.id, found.round.first_version, found.last_version)
+        return any(table.seat_of(player) for _, table in steps)
+
     def _head_at(self, id: str, version: int) -> Head[AnyTable]:
         head: Head[AnyTable] = Head()
         if version >= states.STATE_EVERY:

@@ -8,11 +8,11 @@ from events.errors import LogDamaged, StoreError
 from events.generations import Generations
 from events.log import Log
 from events.read_models import ReadModels
-from service.commands.kinds import PLAYERS, TABLES
-from service.projections import ledgers, states
+from service.commands.kinds import DISPUTES, PLAYERS, TABLES
+from service.projections import adjustments, disputes, ledgers, states
 from service.projections.batch import Batch
 
-LAYOUT = 1  # raise it when a read model's shape changes: they are then projected afresh
+LAYOUT = 2  # raise it when a read model's shape changes: they are then projected afresh
 STEP = 1000
 MAX_LAG_TO_HELP = 20_000
 HELP_S = 3.0
@@ -79,6 +79,10 @@ def _project(batch: Batch, entry: Entry) -> None:
     elif PLAYERS.id_of(entry.stream):
         _, commit = states.advance(batch, PLAYERS, entry)
         ledgers.project_postings(batch, entry.position, commit, None)
+        adjustments.project_adjustments(batch, commit)
+    elif DISPUTES.id_of(entry.stream):
+        _, commit = states.advance(batch, DISPUTES, entry)
+        disputes.project_dispute(batch, commit)
     else:
         commit = header(entry)
     states.project_beginning(batch, commit)

@@ -3,6 +3,7 @@
 from marshmallow import Schema
 from msgspec import Struct
 
+from casino.player.standing import CurrencyLimits, ExclusionView, exclusion_view, limits_view
 from casino.player.wallet import PLAYER_NOT_FOUND
 from casino.times import Timestamp, timestamp
 from service.access import sessions
@@ -10,7 +11,7 @@ from service.access.roles import OPERATOR, PLAYER, STAFF
 from service.api import fields
 from service.api.route import Call, route
 from service.commands.runner import Work
-from service.commands.wallets import Wallet, existing_player, wallets_of
+from service.commands.wallets import Wallet, existing_player, player_time, wallets_of
 
 
 class PlayerView(Struct, frozen=True):
@@ -18,6 +19,8 @@ class PlayerView(Struct, frozen=True):
     name: str | None
     wallets: dict[str, Wallet]
     tables: list[str]
+    limits: dict[str, CurrencyLimits]
+    exclusion: ExclusionView | None
 
 
 class NewSession(Struct, frozen=True):
@@ -36,14 +39,22 @@ class SessionRequest(Schema):
     STAFF | PLAYER,
     answer=PlayerView,
     refusals=[PLAYER_NOT_FOUND],
-    answer_example=PlayerView("ann", "Ann", {"EUR": Wallet(9000, 1000)}, ["main"]),
+    answer_example=PlayerView("ann", "Ann", {"EUR": Wallet(9000, 1000)}, ["main"], {}, None),
 )
 def get_player(call: Call) -> PlayerView:
-    """A player's wallets and tables."""
+    """A player's wallets, tables, loss limits and self-exclusion."""
 
     def look(work: Work) -> PlayerView:
         player = existing_player(work, call.path["player"])
-        return PlayerView(player.id, player.name, wallets_of(work, player), list(player.tables))
+        now = player_time(work, player.id)
+        return PlayerView(
+            id=player.id,
+            name=player.name,
+            wallets=wallets_of(work, player),
+            tables=list(player.tables),
+            limits=limits_view(player, now),
+            exclusion=exclusion_view(player, now),
+        )
 
     return call.house.runner.read(look)
 

@@ -1,8 +1,10 @@
 """Round records, replays and refused actions."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
+from msgspec import UNSET, UnsetType
 
 from casino.player.wallet import PLAYER_NOT_FOUND
 from casino.refusals import Refusal
@@ -15,6 +17,7 @@ from service.api.problems import FORBIDDEN
 from service.api.route import Call, route
 from service.commands.wallets import existing_player
 from service.projections import replay
+from service.projections.adjustments import RoundAdjustment, adjustments_of
 from service.projections.history import FoundRound
 from service.projections.refusals import ShownRefusal, shown_refusals
 from service.projections.updates import Update
@@ -23,9 +26,14 @@ NO_ROUND = [TABLE_NOT_FOUND, ROUND_NOT_FOUND]
 
 
 class PlayerRoundRecord(RoundRecord, frozen=True):
-    """A round record, with the seat that the player held."""
+    """A round record, with what it meant for the players.
 
-    seat: int
+    `seat` is in a player's own list of rounds. `adjustments` is there if the round has any that
+    the caller may see: all of them for staff, and a player's own.
+    """
+
+    seat: int | UnsetType = UNSET
+    adjustments: list[RoundAdjustment] | UnsetType = UNSET
 
 
 class ReplayQuery(PageQuery):
@@ -38,18 +46,28 @@ def found_round(call: Call) -> FoundRound:
     return call.house.history.round(call.path["table"], call.path["round"])
 
 
+def _records(call: Call, rounds: Sequence[FoundRound]) -> list[dict[str, Any]]:
+    viewer = call.viewer
+    records = [found.record(viewer) for found in rounds]
+    made = adjustments_of(call.house.projector.caught_up(), [r.id for r in records], viewer)
+    return [
+        msgspec.structs.asdict(record) | ({"adjustments": adjustments} if adjustments else {})
+        for record, adjustments in zip(records, made, strict=True)
+    ]
+
+
 @route(
     "GET",
     "/v1/tables/{table}/rounds",
     ALL_ROLES,
     query=NewestFirstQuery(),
-    answer=Page[RoundRecord],
+    answer=Page[PlayerRoundRecord],
     refusals=[TABLE_NOT_FOUND],
 )
-def list_rounds(call: Call) -> Page[RoundRecord]:
+def list_rounds(call: Call) -> Page[dict[str, Any]]:
     """A table's ended rounds, by the time they ended."""
     rounds, following = call.house.history.rounds(call.path["table"], window(call.query))
-    return page_of([found.record(call.viewer) for found in rounds], following)
+    return page_of(_records(call, rounds), following)
 
 
 @route(
@@ -64,16 +82,21 @@ def list_player_rounds(call: Call) -> Page[dict[str, Any]]:
     """The ended rounds in which a player had a stake, by the time they ended."""
     player = call.house.runner.read(lambda work: existing_player(work, call.path["player"]))
     rounds, following = call.house.history.rounds_of(player.id, window(call.query))
-    records = [
-        msgspec.structs.asdict(found.record(call.viewer)) | {"seat": seat} for found, seat in rounds
-    ]
-    return page_of(records, following)
+    records = _records(call, [found for found, _ in rounds])
+    seated = [record | {"seat": seat} for record, (_, seat) in zip(records, rounds, strict=True)]
+    return page_of(seated, following)
 
 
-@route("GET", "/v1/tables/{table}/rounds/{round}", ALL_ROLES, answer=RoundRecord, refusals=NO_ROUND)
-def get_round(call: Call) -> RoundRecord:
+@route(
+    "GET",
+    "/v1/tables/{table}/rounds/{round}",
+    ALL_ROLES,
+    answer=PlayerRoundRecord,
+    refusals=NO_ROUND,
+)
+def get_round(call: Call) -> dict[str, Any]:
     """One round's record, open or ended."""
-    return found_round(call).record(call.viewer)
+    return _records(call, [found_round(call)])[0]
 
 
 @route(

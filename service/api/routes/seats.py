@@ -2,6 +2,7 @@
 
 from marshmallow import Schema
 
+from casino.player.protection import LOSS_LIMIT_REACHED, SELF_EXCLUDED
 from casino.player.wallet import TOO_MANY_TABLES
 from casino.refusals import INSUFFICIENT_FUNDS
 from casino.table import commands, reasons
@@ -42,6 +43,8 @@ class CashOutRequest(Schema):
         reasons.BUY_IN_OUT_OF_RANGE,
         INSUFFICIENT_FUNDS,
         TOO_MANY_TABLES,
+        LOSS_LIMIT_REACHED,
+        SELF_EXCLUDED,
     ],
 )
 def buy_in(call: Call) -> Update:

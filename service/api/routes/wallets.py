@@ -1,10 +1,12 @@
-"""Deposits and withdrawals."""
+"""Deposits, withdrawals and adjustments."""
 
 from typing import Any
 
 from marshmallow import Schema, ValidationError, validates_schema
+from msgspec.structs import replace
 
 from casino.player.wallet import PLAYER_NOT_FOUND, WALLET_FULL
+from casino.postings import MAX_AMOUNT
 from casino.refusals import INSUFFICIENT_FUNDS
 from service.access.roles import OPERATOR, STAFF
 from service.api import fields
@@ -12,6 +14,7 @@ from service.api.route import Call, route
 from service.api.transactions import BOOKED, TransactionView, booked_answer, example, shown
 from service.commands import wallets
 from service.commands.currencies import UNKNOWN_CURRENCY
+from service.settings import ID_PATTERN
 
 
 class DepositRequest(Schema):
@@ -28,6 +31,26 @@ class WithdrawalRequest(DepositRequest):
     def _one_of_them(self, body: dict[str, Any], **_: Any) -> None:
         if ("amount" in body) == body.get("all", False):
             raise ValidationError("Give either an amount or `all: true`.", "amount")
+
+
+class AdjustmentRequest(DepositRequest):
+    amount = fields.Whole(
+        -MAX_AMOUNT,
+        MAX_AMOUNT,
+        required=True,
+        metadata={"description": "In minor units, and not 0. Negative takes from the wallet."},
+    )
+    reason = fields.text(500, required=True, metadata={"description": "Shown to the player."})
+    round = fields.matching(
+        ID_PATTERN.removesuffix("$") + "/[1-9][0-9]{0,14}$",
+        "Must be a round's id, such as main/3.",
+        metadata={"description": "The id of the round that it mends."},
+    )
+
+    @validates_schema
+    def _moves_money(self, body: dict[str, Any], **_: Any) -> None:
+        if body["amount"] == 0:
+            raise ValidationError("Must not be 0.", "amount")
 
 
 @route(
@@ -66,6 +89,33 @@ def withdraw(call: Call) -> tuple[TransactionView, int]:
     body = call.body
     values = (call.path["player"], body["reference"], body["currency"], body.get("amount"))
     return booked_answer(wallets.withdraw(call.house.runner, call.request, *values))
+
+
+@route(
+    "POST",
+    "/v1/players/{player}/adjustments",
+    OPERATOR,
+    body=AdjustmentRequest(),
+    example={"reference": "fix-7", "currency": "EUR", "amount": 100, "reason": "Goodwill."},
+    answer=TransactionView,
+    statuses=BOOKED,
+    refusals=[PLAYER_NOT_FOUND, UNKNOWN_CURRENCY, wallets.REFERENCE_USED, INSUFFICIENT_FUNDS],
+    answer_example=replace(
+        example("adjustment", "fix-7", 100, 7600), reason="Goodwill.", round=None, dispute=None
+    ),
+)
+def adjust(call: Call) -> tuple[TransactionView, int]:
+    """Mend a mistake by moving money between the house and a wallet.
+
+    It is booked now, whenever its round was played, and never overdraws the wallet. It shares
+    the player's references with deposits and withdrawals.
+    """
+    body = dict(call.body)
+    if "round" in body:
+        table, _, number = body["round"].partition("/")
+        body["round"] = (table, int(number))
+    player = call.path["player"]
+    return booked_answer(wallets.adjust(call.house.runner, call.request, player, **body))
 
 
 @route(

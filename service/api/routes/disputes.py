@@ -1,0 +1,185 @@
+"""Disputes."""
+
+from typing import Any, get_args
+
+from marshmallow import Schema, ValidationError, validates_schema
+from msgspec.structs import replace
+
+from casino import event
+from casino.dispute import decide
+from casino.dispute.decide import DISPUTE_NOT_FOUND
+from casino.dispute.events import Author, KeptRefusal, Verdict
+from casino.dispute.state import Dispute, DisputeStatus, Note, Resolution, keeping
+from casino.player.wallet import PLAYER_NOT_FOUND
+from casino.refusals import Refusal
+from service.access.roles import OPERATOR, PLAYER, STAFF, SUPPORT
+from service.api import fields
+from service.api.dispatch import acting_for
+from service.api.disputes import DisputeView, refusals_of, shown
+from service.api.pages import NewestFirstQuery, Page, page_of, window
+from service.api.problems import FORBIDDEN
+from service.api.route import Call, route
+from service.api.routes.rounds import NO_ROUND, found_round
+from service.commands import disputes
+from service.commands.wallets import REFERENCE_USED, existing_player
+from service.projections.disputes import count_open, listed
+
+
+class DisputeRequest(Schema):
+    complaint = fields.text(2000, lines=True, required=True)
+    player = fields.identifier(metadata={"description": "For whom staff open it."})
+
+
+class NoteRequest(Schema):
+    note = fields.text(2000, lines=True, required=True)
+
+
+class ResolutionRequest(Schema):
+    outcome = fields.one_of(get_args(Verdict), required=True)
+    reason = fields.text(
+        2000, lines=True, required=True, metadata={"description": "Shown to the player."}
+    )
+    award = fields.amount()
+
+    @validates_schema
+    def _award_if_upheld(self, body: dict[str, Any], **_: Any) -> None:
+        if "award" in body and body["outcome"] != "upheld":
+            raise ValidationError("Only an upheld dispute has an award.", "award")
+
+
+class DisputesQuery(NewestFirstQuery):
+    status = fields.one_of(get_args(DisputeStatus))
+    player = fields.identifier()
+    table = fields.identifier()
+
+
+_ID, _TIME, _WORDS = "7be1a40c52d9f3e68a15", 1_767_644_103_120, "My raise did not count."
+_OPEN = Dispute(_ID, "ann", "main", 3, "EUR", _WORDS, _TIME, Author("player", "ann"))
+_NOTED = replace(_OPEN, notes=(Note(_TIME, Author("support", "desk"), "It came 40 ms late."),))
+_UPHELD = Resolution(
+    _TIME, Author("operator", "duty"), "upheld", "Our delay.", 100, f"dispute-{_ID}"
+)
+
+
+@route(
+    "POST",
+    "/v1/tables/{table}/rounds/{round}/disputes",
+    PLAYER | OPERATOR | SUPPORT,
+    body=DisputeRequest(),
+    example={"complaint": _WORDS},
+    answer=DisputeView,
+    statuses={201: "Opened."},
+    refusals=[*NO_ROUND, PLAYER_NOT_FOUND, decide.NOT_IN_ROUND, decide.TOO_MANY_DISPUTES],
+    answer_example=shown(_OPEN, event.Viewer("ann")),
+)
+def open_dispute(call: Call) -> DisputeView:
+    """Dispute a round in which the player sat or tried to act.
+
+    The dispute keeps that player's refused actions for good.
+    """
+    house, player, found = call.house, acting_for(call), found_round(call)
+    house.runner.read(lambda work: existing_player(work, player))
+    # Staff read the log through reports and exports, so it gets only what staff may see now.
+    refusals = refusals_of(house, found, player, event.STAFF)
+    if not refusals and not house.history.sat_in(found, player):
+        raise Refusal(decide.NOT_IN_ROUND)
+    table, text = found.table, call.body["complaint"]
+    complaint = disputes.Complaint(
+        player, table.id, found.round.number, table.currency, text, refusals
+    )
+    still_open = count_open(house.projector.caught_up(), player)
+    opened = disputes.open_dispute(house.runner, call.request, complaint, still_open)
+    return shown(opened, call.viewer)
+
+
+@route(
+    "GET",
+    "/v1/disputes",
+    STAFF | PLAYER,
+    query=DisputesQuery(),
+    answer=Page[DisputeView],
+    refusals=[FORBIDDEN],
+    answer_example=Page([shown(_NOTED, event.STAFF)], None),
+)
+def list_disputes(call: Call) -> Page[DisputeView]:
+    """Disputes by the time they were opened; for a player, their own."""
+    query, own = call.query, call.caller.player
+    player = query.get("player", own)
+    if own not in (None, player):
+        raise Refusal(FORBIDDEN, "A player may use only their own records.")
+
+    def wanted(dispute: Dispute) -> bool:
+        status, table = query.get("status"), query.get("table")
+        return status in (None, dispute.status) and table in (None, dispute.table)
+
+    found, following = listed(call.house.projector.caught_up(), window(query), player, wanted)
+    return page_of([shown(dispute, call.viewer) for dispute in found], following)
+
+
+@route(
+    "GET",
+    "/v1/disputes/{dispute}",
+    STAFF | PLAYER,
+    answer=DisputeView,
+    refusals=[DISPUTE_NOT_FOUND],
+    answer_example=shown(_NOTED, event.STAFF),
+)
+def get_dispute(call: Call) -> DisputeView:
+    """One dispute, also with the actions that were refused since it was opened.
+
+    Until the round's seed is revealed, staff see an action's type and numbers only.
+    """
+    dispute = _found(call)
+    return shown(keeping(dispute, _refusals(call, dispute)), call.viewer)
+
+
+@route(
+    "POST",
+    "/v1/disputes/{dispute}/notes",
+    OPERATOR | SUPPORT,
+    body=NoteRequest(),
+    example={"note": "It came 40 ms late."},
+    answer=DisputeView,
+    statuses={201: "Noted."},
+    refusals=[DISPUTE_NOT_FOUND, decide.TOO_MANY_NOTES],
+    answer_example=shown(_NOTED, event.STAFF),
+)
+def annotate_dispute(call: Call) -> DisputeView:
+    """Add a note that only staff can read."""
+    dispute = _found(call)
+    values = (dispute.id, _refusals(call, dispute), call.body["note"])
+    return shown(disputes.annotate(call.house.runner, call.request, *values), call.viewer)
+
+
+@route(
+    "POST",
+    "/v1/disputes/{dispute}/resolution",
+    OPERATOR,
+    body=ResolutionRequest(),
+    example={"outcome": "upheld", "reason": "Our delay.", "award": 100},
+    answer=DisputeView,
+    refusals=[DISPUTE_NOT_FOUND, decide.ALREADY_RESOLVED, REFERENCE_USED],
+    answer_example=shown(replace(_NOTED, resolution=_UPHELD), event.STAFF),
+)
+def resolve_dispute(call: Call) -> DisputeView:
+    """Uphold or reject a dispute, for good.
+
+    An award is paid into the wallet as an adjustment, in the same step. The same resolution
+    again changes nothing, and any other is refused.
+    """
+    dispute = _found(call)
+    values = (call.house.runner, call.request, dispute.id, _refusals(call, dispute))
+    return shown(disputes.resolve(*values, **call.body), call.viewer)
+
+
+def _found(call: Call) -> Dispute:
+    id = call.path["dispute"]
+    dispute = call.house.runner.read(lambda work: disputes.existing_dispute(work, id))
+    if call.caller.player not in (None, dispute.player):
+        raise Refusal(DISPUTE_NOT_FOUND)
+    return dispute
+
+
+def _refusals(call: Call, dispute: Dispute) -> tuple[KeptRefusal, ...]:
+    found = call.house.history.round(dispute.table, dispute.round)
+    return refusals_of(call.house, found, dispute.player, call.viewer)

@@ -1,0 +1,126 @@
+"""Opening, annotating and resolving disputes. An award is paid in the append that resolves."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct
+
+from casino.dispute import decide
+from casino.dispute.events import Author, DisputeOpened, DisputeResolved, KeptRefusal, Verdict
+from casino.dispute.state import Dispute
+from casino.player import wallet
+from casino.refusals import Refusal
+from service.commands.heads import head_after
+from service.commands.kinds import DISPUTES, PLAYERS
+from service.commands.request import Outcome, Request
+from service.commands.runner import Runner, Work
+from service.commands.wallets import REFERENCE_USED, existing_player, reference_claim
+
+
+class Complaint(Struct, frozen=True):
+    player: str
+    table: str
+    round: int
+    currency: str
+    text: str
+    refusals: tuple[KeptRefusal, ...]
+
+
+def open_dispute(
+    runner: Runner, request: Request, complaint: Complaint, open_in_all: int
+) -> Dispute:
+    """`open_in_all` is how many the player has open, on any round."""
+    ids = _ids(complaint)
+
+    def decide_opening(work: Work) -> Outcome:
+        earlier = [dispute for id in ids if (dispute := work.state(DISPUTES, id))]
+        decide.require_room(earlier, open_in_all)
+        id = ids[len(earlier)]
+        opened = DisputeOpened(
+            dispute=id,
+            player=complaint.player,
+            table=complaint.table,
+            round=complaint.round,
+            author=_author(request),
+            refusals=complaint.refusals,
+            currency=complaint.currency,
+            complaint=complaint.text,
+        )
+        work.emit(DISPUTES, id, [opened])
+        return work.outcome(DISPUTES, id)
+
+    return _run(runner, request, "open_dispute", ids[0], decide_opening)
+
+
+def annotate(
+    runner: Runner, request: Request, id: str, refusals: Sequence[KeptRefusal], note: str
+) -> Dispute:
+    def decide_note(work: Work) -> Outcome:
+        dispute = existing_dispute(work, id)
+        work.emit(DISPUTES, id, [decide.annotate(dispute, _author(request), refusals, note)])
+        return work.outcome(DISPUTES, id)
+
+    return _run(runner, request, "annotate_dispute", id, decide_note)
+
+
+def resolve(
+    runner: Runner,
+    request: Request,
+    id: str,
+    refusals: Sequence[KeptRefusal],
+    outcome: Verdict,
+    reason: str,
+    award: int | None = None,
+) -> Dispute:
+    def decide_resolution(work: Work) -> Outcome:
+        dispute = existing_dispute(work, id)
+        if resolved := decide.resolve(dispute, _author(request), refusals, outcome, reason, award):
+            work.emit(DISPUTES, id, [resolved])
+            _pay(work, resolved)
+        return work.outcome(DISPUTES, id)
+
+    return _run(runner, request, "resolve_dispute", id, decide_resolution)
+
+
+def existing_dispute(work: Work, id: str) -> Dispute:
+    dispute = work.state(DISPUTES, id)
+    if dispute is None:
+        raise Refusal(decide.DISPUTE_NOT_FOUND)
+    return dispute
+
+
+def _pay(work: Work, resolved: DisputeResolved) -> None:
+    reference, award = resolved.reference, resolved.award
+    if reference is None or award is None:
+        return
+    player = existing_player(work, resolved.player)
+    if work.earlier(reference_claim(player.id, reference)):
+        raise Refusal(REFERENCE_USED, f"The reference {reference} has already moved money.")
+    about = (resolved.reason, resolved.table, resolved.round, resolved.dispute)
+    paid = wallet.adjust(player, reference, resolved.currency, award, *about)
+    work.emit(PLAYERS, player.id, [paid], claims=True)
+
+
+def _ids(complaint: Complaint) -> list[str]:
+    """Every id that this player's disputes of this round can have, in order.
+
+    Reading them all makes the limit on a round hold against requests that race.
+    """
+    about = f"{complaint.table}/{complaint.round}/{complaint.player}"
+    return [
+        hashlib.sha256(f"{about}/{number}".encode()).hexdigest()[:20]
+        for number in range(decide.MAX_PER_ROUND)
+    ]
+
+
+def _author(request: Request) -> Author:
+    return Author(request.actor.role, request.actor.id)
+
+
+def _run(
+    runner: Runner, request: Request, intent: str, id: str, command: Callable[[Work], Outcome]
+) -> Dispute:
+    done = runner.run(request, intent, DISPUTES.stream(id), command)
+    dispute = head_after(runner, DISPUTES, done).state
+    assert dispute is not None
+    return dispute
