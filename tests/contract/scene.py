@@ -1,0 +1,86 @@
+"""A casino in the middle of things, so that every route has something real to work on."""
+
+import re
+import socket
+from functools import cached_property
+
+import pytest
+
+from service.commands.request import new_id
+
+_ON_THE_OPEN_ROUND = ("/actions", "/cards", "/void")
+
+
+class Scene:
+    """Ann has played round 1 at `main`, and has bet in round 2 at `dealt` and `carpet`."""
+
+    def __init__(self, casino, receiver):
+        self.casino, self.receiver = casino, receiver
+        casino.app.after_request(_end_streams)
+        self.ann, self.bob = casino.player("ann"), casino.player("bob")
+        casino.deposit("ann", 5000, reference="psp-1")
+        casino.table("main")
+        self.ann.buy_in(1000)
+        casino.play([self.ann])
+        casino.table("dealt", dealing="croupier")
+        casino.table("carpet", "red_carpet")
+        for table, players in {"dealt": [self.ann], "carpet": [self.ann, self.bob]}.items():
+            for player in players:
+                player.buy_in(1000, table)
+            casino.operator.post(f"/v1/tables/{table}/rounds/1/void", {"reason": "A misdeal."})
+            for player in players:
+                player.act("bet", table, amount=100)
+
+    def client(self, role):
+        return self.ann if role == "player" else getattr(self.casino, role)
+
+    def ids(self, path):
+        known = {
+            "player": "ann",
+            "game": "red_dog",
+            "reference": "psp-1",
+            "table": "dealt" if path.endswith("/cards") else "main",
+            "round": 2 if path.endswith(_ON_THE_OPEN_ROUND) else 1,
+        }
+        return {
+            name: known.get(name) or getattr(self, name) for name in re.findall(r"{(\w+)}", path)
+        }
+
+    def example(self, operation):
+        """The description's own example of the body, fitted to this scene."""
+        if "requestBody" not in operation:
+            return None
+        body = operation["requestBody"]["content"]["application/json"]["example"]
+        ours = {"id": "new", "url": self.receiver, "round": "main/1", "table": "main"}
+        return {name: ours.get(name, value) for name, value in body.items()}
+
+    def send_example(self, client, method, path, operation):
+        address = path.format(**self.ids(path))
+        return client.send(method, address, self.example(operation), key=new_id())
+
+    @cached_property
+    def dispute(self):
+        return self.ann.post("/v1/tables/main/rounds/1/disputes", {"complaint": "Too slow."})["id"]
+
+    @cached_property
+    def report(self):
+        return self.casino.operator.post("/v1/reports", {"kind": "audit"})["id"]
+
+    @cached_property
+    def webhook(self):
+        return self.casino.operator.post("/v1/webhooks", {"url": self.receiver})["id"]
+
+
+def _end_streams(response):
+    if response.mimetype == "text/event-stream":
+        response.close()
+        response.set_data(b"")
+    return response
+
+
+@pytest.fixture
+def scene(casino):
+    """Webhooks may point only at a socket of the test's own."""
+    with socket.create_server(("127.0.0.1", 0)) as receiver:
+        address = f"http://127.0.0.1:{receiver.getsockname()[1]}/"
+        yield Scene(casino.another_process(REDFELT_WEBHOOK_ALLOW_PRIVATE="true"), address)

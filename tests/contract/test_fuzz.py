@@ -1,0 +1,108 @@
+"""Schemathesis makes requests from the description, valid and invalid, and checks the answers.
+
+For a longer run: `FUZZ_CASES=500 FUZZ_SEED=7 pytest tests/contract/test_fuzz.py`.
+"""
+
+import os
+import random
+from collections import Counter
+from functools import cache
+
+import hypothesis
+import pytest
+import schemathesis
+from schemathesis import GenerationMode
+from schemathesis.checks import not_a_server_error
+from schemathesis.specs.openapi import checks
+
+from tests.contract.description import description, operations
+from tests.contract.scene import scene
+
+__all__ = ["scene"]
+
+CASES = int(os.environ.get("FUZZ_CASES", 5))  # valid ones for each operation, and as many invalid
+SEED = int(os.environ.get("FUZZ_SEED", 1))
+CHECKS = [
+    not_a_server_error,
+    checks.status_code_conformance,
+    checks.content_type_conformance,
+    checks.response_headers_conformance,
+    checks.response_schema_conformance,
+]
+READS = [key for key in operations() if key[0] == "GET"]
+WRITES = [key for key in operations() if key[0] != "GET"]
+
+
+@cache
+def api():
+    return schemathesis.openapi.from_dict(description())
+
+
+def generated(operation, mode):
+    """Made first and sent afterwards, because Hypothesis expects a test to leave nothing behind."""
+    cases = []
+
+    @hypothesis.seed(SEED)
+    @hypothesis.settings(
+        max_examples=CASES,
+        database=None,
+        deadline=None,
+        phases=[hypothesis.Phase.generate],
+        suppress_health_check=list(hypothesis.HealthCheck),
+    )
+    @hypothesis.given(operation.as_strategy(mode))
+    def collect(case):
+        cases.append(case)
+
+    collect()
+    return cases
+
+
+def mix_in_real_values(case, scene, example, rng):
+    ids = scene.ids(case.operation.path)
+    if "table" in ids and rng.random() < 0.4:
+        ids["table"] = rng.choice(["main", "dealt", "carpet"])
+    if rng.random() < 0.85:
+        case.path_parameters = ids
+    if isinstance(case.body, dict):
+        real = {"player": "ann", "currency": "EUR", "amount": 100} | (example or {})
+        for name in sorted(case.body.keys() & real.keys()):
+            if rng.random() < 0.5:
+                case.body[name] = real[name]
+        if "url" in case.body:
+            case.body["url"] = scene.receiver
+
+
+def fuzz(scene, method, path):
+    described, operation = operations()[method, path], api()[path][method]
+    allowed = described["x-roles"]
+    roles = [role for role in ("player", "operator") if role in allowed or "anyone" in allowed]
+    clients = [scene.client(role) for role in roles or allowed]
+    example, rng = scene.example(described), random.Random(f"{SEED} {method} {path}")
+
+    plain = {"path_parameters": scene.ids(path), "headers": {"Idempotency-Key": "first"}}
+    cases = [operation.Case(**plain, **({} if example is None else {"body": example}))]
+    modes = GenerationMode if {"parameters", "requestBody"} & described.keys() else ()
+    for mode in modes:
+        for case in generated(operation, mode):
+            mix_in_real_values(case, scene, example, rng)
+            cases.append(case)
+
+    statuses = Counter()
+    for number, case in enumerate(cases):
+        headers = {"Authorization": f"Bearer {clients[number % len(clients)].token}"}
+        response = case.call(app=scene.casino.app, headers=headers)
+        case.validate_response(response, checks=CHECKS)
+        statuses[response.status_code] += 1
+    print(method, path, dict(statuses))
+    assert min(statuses) < 300, f"{method} {path} never succeeded: {statuses}"
+
+
+def test_no_read_fails_or_breaks_the_description(scene):
+    for method, path in READS:
+        fuzz(scene, method, path)
+
+
+@pytest.mark.parametrize(("method", "path"), WRITES)
+def test_no_write_fails_or_breaks_the_description(scene, method, path):
+    fuzz(scene, method, path)
