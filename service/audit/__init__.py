@@ -1,0 +1,1 @@
+"""The independent auditor, and the evidence that lets others run it."""

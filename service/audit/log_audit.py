@@ -1,0 +1,71 @@
+"""Audits a whole store: its log, and all that is derived from it."""
+
+from collections.abc import Callable
+from contextlib import closing
+
+from msgspec import Struct
+
+from service.audit import store_checks
+from service.audit.expected_models import ExpectedModels
+from service.audit.rules.findings import Finding, Findings, Scope, VoidedRound
+from service.audit.rules.walk import Walk
+from service.house import House
+
+Progress = Callable[[int, int], None]
+
+
+class Audit(Struct, frozen=True):
+    """`findings` and `voids` are the first of `finding_count` and `rounds_voided`.
+
+    `ok` means that no finding stands uncorrected.
+    """
+
+    ok: bool
+    position: int
+    commits: int
+    events: int
+    rounds: int
+    rounds_voided: int
+    checkpoints: int
+    read_models_position: int | None
+    finding_count: int
+    findings: list[Finding]
+    voids: list[VoidedRound]
+
+
+def audit_log(
+    house: House, scope: Scope | None = None, progress: Progress = lambda done, total: None
+) -> Audit:
+    """`scope` picks the rounds. Damage is reported wherever it is, since it taints them all."""
+    log, generations, findings = house.log, house.projector.generations, Findings(scope)
+    with generations.live().frozen() as models, closing(Walk(findings)) as walk:
+        # In this order, so that the log reaches at least as far as the read models.
+        expected = ExpectedModels(models)
+        end = log.position()
+        for page in store_checks.pages(log, end, findings):
+            for entry in page:
+                expected.reach(entry.position, walk)
+                expected.note(entry, walk.step(entry), walk)
+            progress(page[-1].position, end)
+        expected.finish(end, walk)
+        walk.finish(end)
+    # A rebuild drops the read models that were being compared.
+    compared = generations.live().generation == models.generation
+    for difference in expected.differences if compared else ():
+        findings.note("wrong_read_model", difference)
+    store_checks.check_streams(log, walk.heads, end, findings)
+    progress(end, end)
+    covered = findings.scope.position
+    return Audit(
+        ok=findings.ok,
+        position=end if covered is None else min(covered, end),
+        commits=walk.commits,
+        events=walk.events,
+        rounds=findings.rounds,
+        rounds_voided=findings.rounds_voided,
+        checkpoints=0,
+        read_models_position=expected.position if compared else None,
+        finding_count=findings.count,
+        findings=findings.kept,
+        voids=findings.voids,
+    )

@@ -1,0 +1,65 @@
+"""Audits one round, without the rest of its table's history."""
+
+from collections.abc import Iterator
+from contextlib import closing
+
+from msgspec import UNSET, Struct, UnsetType
+
+from events.commit import GENESIS, Entry
+from events.errors import LogDamaged
+from events.log import Log
+from service.audit.rules import wallets
+from service.audit.rules.findings import Finding, Findings, WouldHavePaid
+from service.audit.rules.walk import Walk
+from service.house import House
+from service.projections.history import FoundRound
+
+_ADJUSTED = f'"type":"{wallets.ADJUSTED}"'.encode()
+
+
+class RoundAudit(Struct, frozen=True):
+    """`ok` means that no finding stands uncorrected. Only a void has `would_have_paid`."""
+
+    ok: bool
+    findings: list[Finding]
+    would_have_paid: list[WouldHavePaid] | UnsetType = UNSET
+
+
+def audit_round(house: House, table: str, number: int) -> RoundAudit:
+    """An open round is checked as far as it can be without its seed."""
+    findings, _ = examine(house.log, house.history.round(table, number))
+    void = findings.voids[0].would_have_paid if findings.voids else UNSET
+    return RoundAudit(findings.ok, findings.kept, void)
+
+
+def examine(log: Log, found: FoundRound) -> tuple[Findings, list[tuple[str, Entry]]]:
+    """Also gives the adjustments of the players who were paid wrongly in the round."""
+    findings, number, adjustments = Findings(), found.round.number, []
+    id = f"{found.table.id}/{number}"
+    with closing(Walk(findings)) as walk:
+        try:
+            first, last = found.round.first_version, found.last_version
+            walk.one_round(number, *stretch(log, f"table/{found.table.id}", first, last))
+            for player in sorted({f.player for f in findings.kept if f.corrected is False and f.player}):
+                for previous, entry in _adjustments(log, player, found.table.id, number):
+                    walk.one_movement(previous, entry)
+                    adjustments.append((previous, entry))
+        except LogDamaged as error:
+            findings.add(Finding("missing_commit", str(error), id))
+    return findings, adjustments
+
+
+def stretch(log: Log, stream: str, first: int, last: int) -> tuple[str, Iterator[Entry]]:
+    """The hash before a stream's version `first`, and its commits from there to `last`."""
+    entries = log.scan_stream(stream, max(first - 2, 0), last)
+    return next(entries).hash if first > 1 else GENESIS, entries
+
+
+def _adjustments(log: Log, player: str, table: str, number: int) -> Iterator[tuple[str, Entry]]:
+    stream, previous = f"player/{player}", GENESIS
+    for entry in log.scan_stream(stream, 0, int(log.head(stream).partition(":")[0] or 0)):
+        if _ADJUSTED in entry.body and any(
+            (event.table, event.round) == (table, number) for event in wallets.only_money(entry)
+        ):
+            yield previous, entry
+        previous = entry.hash

@@ -1,0 +1,1 @@
+"""The rules, written a second time. Nothing here imports `casino`, so it can catch a bug there."""

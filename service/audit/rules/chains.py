@@ -1,0 +1,59 @@
+"""Hash chains, versions and times."""
+
+import hashlib
+from typing import Any
+
+from msgspec import Struct
+
+from events.commit import Entry
+from service.audit.rules import stored as e
+from service.audit.rules.findings import Code
+
+
+class Head(Struct, gc=False):
+    """A stream's newest commit so far."""
+
+    version: int = 0
+    hash: str = "0" * 64
+    time: int = 0
+    position: int = 0
+
+
+def read(entry: Entry) -> tuple[e.Commit[Any] | None, bool]:
+    """As much of the commit as can be read, and whether that is all of it."""
+    is_table = entry.stream.startswith("table/")
+    if is_table:
+        try:
+            return e.TABLE_COMMITS.decode(entry.body), True
+        except e.UNREADABLE:
+            pass
+    try:
+        return e.ANY_COMMITS.decode(entry.body), not is_table
+    except e.UNREADABLE:
+        return None, False
+
+
+def advance(head: Head, entry: Entry, commit: e.Commit[Any] | None) -> list[tuple[Code, str]]:
+    """Move the head on to the entry, whatever is wrong with it, so that a fault shows once."""
+    faults: list[tuple[Code, str]] = []
+    due, stream = head.version + 1, entry.stream
+    version = commit.version if commit else due
+    if version > due:
+        faults.append(("missing_commit", f"{stream} jumps from version {due - 1} to {version}."))
+    elif version < due or (commit and commit.stream != stream):
+        faults.append(("broken_chain", f"A foreign commit stands as version {due} of {stream}."))
+    elif _chain(head.hash, entry.body) != entry.hash:
+        faults.append(("broken_chain", f"Version {due} of {stream} does not match its hash."))
+    if commit:
+        if commit.time < head.time:
+            faults.append(("time_reversed", f"Version {version} of {stream} goes back in time."))
+        head.time = commit.time
+    head.version, head.hash, head.position = version, entry.hash, entry.position
+    return faults
+
+
+def _chain(previous: str, body: bytes) -> str | None:
+    try:
+        return hashlib.sha256(bytes.fromhex(previous) + body).hexdigest()
+    except ValueError:
+        return None

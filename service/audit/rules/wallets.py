@@ -1,0 +1,93 @@
+"""Follows the players' wallets."""
+
+import sqlite3
+from typing import Any
+
+import msgspec
+
+from events.commit import Entry
+from service.audit.rules import stored as e
+from service.audit.rules.findings import Code, Finding, Findings
+from service.audit.rules.money import moves
+
+BOUGHT_IN = "wallet.bought_in/1"
+CASHED_OUT = "wallet.cashed_out/1"
+ADJUSTED = "wallet.adjusted/1"
+
+# The sign of the amount for the wallet, and the other account where the event has the posting.
+_KINDS = {
+    "wallet.deposited/1": (1, "outside"),
+    "wallet.withdrawn/1": (-1, "outside"),
+    ADJUSTED: (1, "house"),
+    BOUGHT_IN: (-1, None),
+    CASHED_OUT: (1, None),
+}
+
+
+def moves_money(event: dict[str, Any]) -> bool:
+    return str(event.get("type")) in _KINDS or bool(event.get("postings"))
+
+
+def movements(commit: e.Commit[dict[str, Any]]) -> list[e.WalletEvent]:
+    return [msgspec.convert(event, e.WalletEvent) for event in commit.events if moves_money(event)]
+
+
+def only_money(entry: Entry) -> list[e.WalletEvent]:
+    """A commit's events if they all move money, so that it holds no session's digest."""
+    try:
+        commit = e.ANY_COMMITS.decode(entry.body)
+        found = movements(commit)
+    except e.UNREADABLE:
+        return []
+    return found if len(found) == len(commit.events) else []
+
+
+class Wallets:
+    def __init__(self, findings: Findings) -> None:
+        self._findings = findings
+        self.balances: dict[str, dict[str, int]] = {}  # by player and currency
+        self._partial: set[str] = set()
+        # References never stop growing, so they go to a nameless temporary file.
+        self._references = sqlite3.connect("")
+        self._references.execute("CREATE TABLE used (name TEXT PRIMARY KEY) WITHOUT ROWID")
+
+    def close(self) -> None:
+        self._references.close()
+
+    def lose_track(self, player: str) -> None:
+        """The player's balances are unknown until an event states them."""
+        self.balances.pop(player, None)
+        self._partial.add(player)
+
+    def check(self, player: str, position: int, event: e.WalletEvent) -> None:
+        def note(code: Code, detail: str) -> None:
+            self._findings.add(Finding(code, detail, position=position, player=player))
+
+        if event.type not in _KINDS or event.player != player:
+            note("wrong_postings", f"{event.type} has no right to move {player}'s money.")
+            self.lose_track(player)
+            return
+        sign, other = _KINDS[event.type]
+        gain = sign * event.amount
+        gains = {f"wallet:{player}": gain, other: -gain} if other else {}
+        backwards = event.amount < 0 and event.type != ADJUSTED
+        if backwards or not moves(event.postings, event.currency, gains):
+            note("wrong_postings", f"The postings of {event.type} do not match its amount.")
+        if other and not self._is_new(f"{player}/{event.reference}"):
+            note("duplicate_reference", f"{player}'s reference {event.reference} was used before.")
+        wallets = self.balances.setdefault(player, {})
+        before = wallets.get(event.currency, None if player in self._partial else 0)
+        after = event.available if before is None else before + gain
+        if event.available not in (None, after):
+            note("wrong_balance", f"{player}'s wallet holds {after}, not {event.available}.")
+        if after is not None:
+            wallets[event.currency] = after
+            if after < 0 and gain < 0:
+                note("negative_balance", f"{player}'s {event.currency} wallet fell to {after}.")
+        covered = self._findings.scope.position
+        if event.type == ADJUSTED and (covered is None or position <= covered):
+            self._findings.adjust(f"{event.table}/{event.round}", player, event.currency, gain)
+
+    def _is_new(self, name: str) -> bool:
+        added = self._references.execute("INSERT OR IGNORE INTO used VALUES (?)", (name,))
+        return added.rowcount == 1

@@ -1,0 +1,91 @@
+"""Reads a log that may be damaged, and checks its heads and stream indexes."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+
+from redis import ResponseError
+
+from events.commit import Entry
+from events.errors import LogDamaged
+from events.log import PAGE, Log
+from service.audit.rules.chains import Head
+from service.audit.rules.findings import Findings
+
+MALFORMED = (ValueError, IndexError)
+
+
+def pages(log: Log, end: int, findings: Findings) -> Iterator[list[Entry]]:
+    """An entry that lacks the log's fields is reported and stepped over."""
+    after, limit = 0, PAGE
+    while after < end:
+        try:
+            page = log.read(after, limit, end)
+        except MALFORMED:
+            if limit == 1:
+                after = _malformed_position(log, after, end)
+                findings.note("unreadable_commit", "An entry of the log is no commit.", after)
+            limit = PAGE if limit == 1 else limit // 2
+            continue
+        if not page:
+            return
+        yield page
+        after = page[-1].position
+
+
+def _malformed_position(log: Log, after: int, end: int) -> int:
+    def fails(until: int) -> bool:
+        try:
+            log.read(after, 1, until)
+        except MALFORMED:
+            return True
+        return False
+
+    return after + 1 + bisect_left(range(after + 1, end + 1), True, key=fails)
+
+
+def check_streams(log: Log, heads: dict[str, Head], end: int, findings: Findings) -> None:
+    """Play may have gone on since `end`, so a stream is allowed commits past it."""
+    listed = set()
+    try:
+        if log.read(end, 1) and log.position() == end:
+            findings.note("wrong_head", f"The log has commits past its recorded end, {end}.")
+        for stream, mark in log.heads():
+            if stream not in listed:
+                listed.add(stream)
+                _check_stream(log, stream, mark, heads.get(stream, Head()), end, findings)
+    except (*MALFORMED, ResponseError):
+        findings.note("wrong_head", "The heads of the streams cannot be read.")
+        return
+    for stream in heads:
+        if stream not in listed:
+            findings.note("wrong_head", f"{stream} has commits, and no head.")
+
+
+def _check_stream(log: Log, stream: str, mark: str, head: Head, end: int, found: Findings) -> None:
+    if mark != f"{head.version}:{head.hash}" and not _went_on(log, stream, head, end):
+        recorded = mark.partition(":")[0]
+        detail = f"The head of {stream} (version {recorded}) is not its last commit in the log"
+        found.note("wrong_head", f"{detail} (version {head.version}).")
+    elif not _is_indexed(log, stream, head):
+        found.note("wrong_index", f"The index of {stream} does not list its commits.")
+
+
+def _went_on(log: Log, stream: str, head: Head, end: int) -> bool:
+    try:
+        following = log.read_stream(stream, head.version, 1)
+    except (*MALFORMED, LogDamaged, ResponseError):
+        return False
+    return bool(following) and following[0].position > end
+
+
+def _is_indexed(log: Log, stream: str, head: Head) -> bool:
+    """As many of its own commits as it has, in rising order, can only be the right ones."""
+    position = 0
+    try:
+        for entry in log.scan_stream(stream, 0, head.version):
+            if entry.stream != stream or entry.position <= position:
+                return False
+            position = entry.position
+    except (*MALFORMED, LogDamaged, ResponseError):
+        return False
+    return position == head.position

@@ -1,0 +1,90 @@
+"""Reads the projector's documents and rows, and boils each down to what the log decides."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from service.audit.rules.stored import Shown
+
+
+class _LedgerRow(Struct, gc=False, rename={"source": "from", "target": "to"}):
+    position: int
+    time: str
+    type: str
+    player: str
+    table: str | None
+    round: int | None
+    reference: str | None
+    source: str
+    target: str
+    amount: int
+    currency: str
+
+
+class _PlayerRow(_LedgerRow):
+    change: int
+    balance: int
+    available: int
+    on_tables: int
+
+
+class _TableRow(_LedgerRow):
+    on_table: int
+    house: int
+
+
+def _ledger(kind: type[_LedgerRow]) -> Callable[[bytes], Any]:
+    decode = msgspec.json.Decoder(kind).decode
+    return lambda content: msgspec.structs.astuple(decode(content))
+
+
+def _round(content: bytes) -> Any:
+    table = msgspec.json.decode(content)
+    round = table["last_round"]
+    ending, play, void = round["ending"], round["play"], round["ending"]["void"]
+    hands = [
+        (hand["number"], hand["dealer"], msgspec.convert(hand["shown"], list[Shown]))
+        for hand in play.get("showdowns", ())
+    ]
+    return (
+        (table["id"], table["game"], table["currency"], round["number"], round["rules_version"]),
+        (round["settings"], round["opened_at"], round["first_version"], round["commitment"]),
+        (ending["time"], ending["version"], ending["server_seed"], round["client_seeds"]),
+        void and (void["reason"], void["author"]),
+        [(b["seat"], b["player"], b["amount"], b["raised"]) for b in round["bets"].values()],
+        sorted((int(seat), p["outcome"], p["returned"]) for seat, p in round["payouts"].items()),
+        play.get("cards") or hands,
+    )
+
+
+def table_state(content: bytes) -> Any:
+    version, hash, _, _, stored = content.split(b":", 4)
+    table = msgspec.json.decode(stored)
+    bets = table["round"]["bets"].values() if table["round"] else ()
+    return (
+        (int(version), hash.decode(), table["status"], table["settings"]),
+        [(seat["number"], seat["player"], seat["stack"]) for seat in table["seats"].values()],
+        [(bet["seat"], bet["player"], bet["amount"], bet["raised"]) for bet in bets],
+    )
+
+
+def player_state(content: bytes) -> Any:
+    version, hash, _, _, stored = content.split(b":", 4)
+    return int(version), hash.decode(), msgspec.json.decode(stored)["wallets"]
+
+
+# By the start of the name. A history's name has a `#` in front, as among the documents.
+READERS: dict[str, Callable[[bytes], Any]] = {
+    "#ledger/player/": _ledger(_PlayerRow),
+    "#ledger/table/": _ledger(_TableRow),
+    "#rounds/table/": _round,
+    "#rounds/player/": msgspec.json.decode,
+    "#states/": table_state,
+    "#streams/": bytes.decode,
+    "balance/player/": msgspec.json.decode,
+    "balance/table/": msgspec.json.decode,
+    "table/": table_state,
+    "player/": player_state,
+}
