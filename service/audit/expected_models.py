@@ -98,7 +98,9 @@ class ExpectedModels:
         if round and round.last_version == commit.version:
             self._add(f"#rounds/table/{table.id}", time, _record(table.id, round, time))
             for seat, bet in sorted(round.bets.items()):
-                self._add(f"#rounds/player/{bet.player}", time, (table.id, round.opened.round, seat))
+                self._add(
+                    f"#rounds/player/{bet.player}", time, (table.id, round.opened.round, seat)
+                )
 
     def _post(
         self,

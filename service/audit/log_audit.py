@@ -1,15 +1,18 @@
 """Audits a whole store: its log, and all that is derived from it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 
 from msgspec import Struct
 
 from service.audit import store_checks
+from service.audit.checkpoint_checks import CheckpointChecks
 from service.audit.expected_models import ExpectedModels
 from service.audit.rules.findings import Finding, Findings, Scope, VoidedRound
 from service.audit.rules.walk import Walk
 from service.house import House
+from service.signing import jws
+from service.signing.claims import Checkpoint
 
 Progress = Callable[[int, int], None]
 
@@ -34,21 +37,30 @@ class Audit(Struct, frozen=True):
 
 
 def audit_log(
-    house: House, scope: Scope | None = None, progress: Progress = lambda done, total: None
+    house: House,
+    scope: Scope | None = None,
+    progress: Progress = lambda done, total: None,
+    kept: Sequence[Checkpoint] = (),
 ) -> Audit:
-    """`scope` picks the rounds. Damage is reported wherever it is, since it taints them all."""
+    """`scope` picks the rounds. Damage is reported wherever it is, since it taints them all.
+
+    `kept` are checkpoints from outside the store, whose signatures the caller has checked.
+    """
     log, generations, findings = house.log, house.projector.generations, Findings(scope)
     with generations.live().frozen() as models, closing(Walk(findings)) as walk:
         # In this order, so that the log reaches at least as far as the read models.
         expected = ExpectedModels(models)
+        signed = CheckpointChecks(log, jws.public_keys(house.keyring), kept, findings)
         end = log.position()
         for page in store_checks.pages(log, end, findings):
             for entry in page:
+                signed.step(entry)
                 expected.reach(entry.position, walk)
                 expected.note(entry, walk.step(entry), walk)
             progress(page[-1].position, end)
         expected.finish(end, walk)
         walk.finish(end)
+        signed.finish(end)
     # A rebuild drops the read models that were being compared.
     compared = generations.live().generation == models.generation
     for difference in expected.differences if compared else ():
@@ -63,7 +75,7 @@ def audit_log(
         events=walk.events,
         rounds=findings.rounds,
         rounds_voided=findings.rounds_voided,
-        checkpoints=0,
+        checkpoints=signed.matched,
         read_models_position=expected.position if compared else None,
         finding_count=findings.count,
         findings=findings.kept,

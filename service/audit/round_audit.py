@@ -40,7 +40,9 @@ def examine(log: Log, found: FoundRound) -> tuple[Findings, list[tuple[str, Entr
         try:
             first, last = found.round.first_version, found.last_version
             walk.one_round(number, *stretch(log, f"table/{found.table.id}", first, last))
-            for player in sorted({f.player for f in findings.kept if f.corrected is False and f.player}):
+            for player in sorted(
+                {f.player for f in findings.kept if f.corrected is False and f.player}
+            ):
                 for previous, entry in _adjustments(log, player, found.table.id, number):
                     walk.one_movement(previous, entry)
                     adjustments.append((previous, entry))

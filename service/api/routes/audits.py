@@ -1,9 +1,14 @@
 """One round's audit and its evidence."""
 
+from flask import Response
+
 from service.access.roles import STAFF
 from service.api.route import Call, route
 from service.api.routes.rounds import NO_ROUND
+from service.audit.evidence import EVIDENCE_TOO_LARGE, write_round_evidence
+from service.audit.evidence_file import FORMAT, Evidence
 from service.audit.round_audit import RoundAudit, audit_round
+from service.projections.replay import ROUND_NOT_OVER
 
 
 @route(
@@ -20,3 +25,24 @@ def get_round_audit(call: Call) -> RoundAudit:
     An open round is checked as far as it can be without its seed.
     """
     return audit_round(call.house, call.path["table"], call.path["round"])
+
+
+@route(
+    "GET",
+    "/v1/tables/{table}/rounds/{round}/evidence",
+    STAFF,
+    answer=Evidence,
+    refusals=[*NO_ROUND, ROUND_NOT_OVER, EVIDENCE_TOO_LARGE],
+    answer_example={"format": FORMAT, "rounds": [], "movements": [], "jws": "eyJh.eyJj.c2ln"},
+)
+def get_round_evidence(call: Call) -> Response:
+    """A finished round as a signed file, which `redfelt verify` checks with no server.
+
+    There is none for a voided round that kept its seed.
+    """
+    table, number = call.path["table"], call.path["round"]
+    parts: list[bytes] = []
+    write_round_evidence(call.house, table, number, parts.append)
+    saved_as = f'attachment; filename="{table}-{number}.evidence.json"'
+    headers = {"Content-Disposition": saved_as}
+    return Response(b"".join(parts), mimetype="application/json", headers=headers)

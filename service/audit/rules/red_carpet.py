@@ -74,7 +74,9 @@ class RedCarpetRound(Round[e.CarpetSettings]):
             for place, card in hand.seen.items():
                 if card != deck[place]:
                     which = f"Card {place + 1} of hand {number}"
-                    self.note("wrong_card", f"{which} was {card}, and the seed gives {deck[place]}.")
+                    self.note(
+                        "wrong_card", f"{which} was {card}, and the seed gives {deck[place]}."
+                    )
 
     def payouts(self, seed: bytes | None) -> dict[int, tuple[str, int]] | None:
         if self.winner is None:

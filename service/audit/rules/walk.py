@@ -56,7 +56,7 @@ class Walk:
             table.lose_track()
 
     def one_round(self, number: int, previous: str, entries: Iterable[Entry]) -> Table | None:
-        """A round alone. Its first and last commits also hold its neighbours, which are left out."""
+        """A round alone. What its first and last commits say of its neighbours is left out."""
         table = None
         for entry in entries:
             commit, whole = chains.read(entry)
@@ -104,7 +104,9 @@ class Walk:
                 self._check_wallet(id, entry.position, commit)
         except NONSENSE:
             # The decoder's own message could quote a hidden card.
-            detail = f"Version {head.version} of {entry.stream} is not a commit that Redfelt writes."
+            detail = (
+                f"Version {head.version} of {entry.stream} is not a commit that Redfelt writes."
+            )
             faults.append(("unreadable_commit", detail))
             self._lose_track(kind, id)
         for code, detail in faults:
@@ -144,7 +146,9 @@ class Walk:
 
     def _end_append(self) -> None:
         if self._follows:
-            self.findings.note("broken_append", "An append lacks some of its commits.", self._position)
+            self.findings.note(
+                "broken_append", "An append lacks some of its commits.", self._position
+            )
         for (name, table, player, currency, amount), surplus in self._ends.items():
             if surplus:
                 lacking = "wallet" if surplus > 0 else "table"

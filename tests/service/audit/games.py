@@ -10,6 +10,7 @@ from casino.games import GAMES
 from casino.refusals import Refusal
 from casino.table import commands
 from casino.table.actions import PlaceBet, Withdraw
+from casino.times import Stamp
 from events.commit import Actor
 from service.commands import tables, wallets
 from service.commands.request import SYSTEM, Request, new_id
@@ -111,7 +112,7 @@ class Mayhem:
         self._send(sender, command)
 
     def _act(self, at, actor):
-        view = updates.table_view(at, Viewer(actor.id), self.casino.clock.now)
+        view = updates.table_view(at.table, Viewer(actor.id), Stamp(at.version, at.time))
         if chosen := choose(msgspec.json.decode(msgspec.json.encode(view)), self.rng):
             kinds = (PlaceBet, Withdraw, *GAMES[self.game].actions)
             kind = next(k for k in kinds if k.__struct_config__.tag == chosen["type"])

@@ -1,0 +1,69 @@
+"""Holds the log to signed checkpoints, which recomputing its hashes cannot satisfy."""
+
+import heapq
+from collections.abc import Iterator, Sequence
+
+from redis import ResponseError
+
+from events.commit import GENESIS, Entry, chain
+from events.errors import LogDamaged
+from events.log import Log
+from service.audit.rules.findings import Findings
+from service.audit.store_checks import MALFORMED
+from service.signing import checkpoints, jws
+from service.signing.claims import CHECKPOINT, Checkpoint
+
+
+class CheckpointChecks:
+    """Make it before noting where the log ends: a later checkpoint would lie past that end."""
+
+    def __init__(
+        self, log: Log, keys: jws.PublicKeys, kept: Sequence[Checkpoint], findings: Findings
+    ) -> None:
+        self._findings = findings
+        self._running, self._agreed, self._failed = GENESIS, 0, False
+        self.matched = 0
+        version = log.head(checkpoints.STREAM).partition(":")[0]
+        stored = self._stored(log, keys, int(version) if version.isdecimal() else 0)
+        self._due = heapq.merge(sorted(kept, key=_position), stored, key=_position)
+        self._next = next(self._due, None)
+
+    def step(self, entry: Entry) -> None:
+        self._compare_up_to(entry.position - 1)
+        if self._next:
+            self._running = chain(self._running, entry.body)
+
+    def finish(self, end: int) -> None:
+        self._compare_up_to(end)
+        if self._next:
+            detail = f"The checkpoint of {self._next.time} covers position {self._next.position}"
+            self._findings.note("checkpoint_mismatch", f"{detail}, and the log is cut at {end}.")
+
+    def _compare_up_to(self, position: int) -> None:
+        while (due := self._next) and due.position <= position:
+            if due.hash == self._running:
+                self._agreed = due.position
+                self.matched += 1
+            elif not self._failed:  # every later one fails for the same reason
+                self._failed = True
+                detail = (
+                    f"The log is not the one that casino {due.casino} signed at {due.time}: a "
+                    f"commit from position {self._agreed + 1} to {due.position} is changed or lost."
+                )
+                self._findings.note("checkpoint_mismatch", detail, due.position)
+            self._next = next(self._due, None)
+
+    def _stored(self, log: Log, keys: jws.PublicKeys, count: int) -> Iterator[Checkpoint]:
+        try:
+            for signed in checkpoints.stored(log, 0, count):
+                try:
+                    yield jws.verify(signed.jws, CHECKPOINT, Checkpoint, keys).claims
+                except jws.BadSignature as error:
+                    detail = f"The signature of a stored checkpoint {error}."
+                    self._findings.note("bad_signature", detail, signed.position)
+        except (*MALFORMED, RecursionError, LogDamaged, ResponseError):
+            self._findings.note("unreadable_commit", "The stored checkpoints cannot all be read.")
+
+
+def _position(checkpoint: Checkpoint) -> int:
+    return checkpoint.position

@@ -1,0 +1,177 @@
+"""Writes signed evidence for one finished round, or for a period."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+
+import msgspec
+
+from casino.refusals import Reason, Refusal
+from casino.times import optional_timestamp, timestamp
+from events.commit import GENESIS, Entry, header, unreadable
+from events.log import Log
+from service.audit.evidence_file import (
+    EVIDENCE,
+    FORMAT,
+    MAX_WRITTEN_BYTES,
+    Digest,
+    EvidenceCommit,
+    EvidenceRound,
+    Statement,
+)
+from service.audit.log_audit import Progress
+from service.audit.round_audit import examine, stretch
+from service.audit.rules import chains, wallets
+from service.audit.rules import stored as e
+from service.audit.rules.findings import Scope
+from service.house import House
+from service.projections.history import FoundRound
+from service.projections.replay import ROUND_NOT_OVER
+from service.signing import jws
+
+EVIDENCE_TOO_LARGE = Reason(
+    "evidence_too_large",
+    f"Evidence is at most {MAX_WRITTEN_BYTES >> 20} MiB. Ask for a shorter period, or one table.",
+)
+
+Write = Callable[[bytes], object]
+
+
+def write_round_evidence(house: House, table: str, number: int, write: Write) -> Statement:
+    """With the adjustments that were made for a wrong payout in it, if there was one."""
+    found = house.history.round(table, number)
+    if found.is_secret:
+        raise Refusal(ROUND_NOT_OVER)
+    _, adjustments = examine(house.log, found)
+    round = _round(house.log, table, number, found.round.first_version, found.last_version)
+    movements = [EvidenceCommit.of(*each) for each in adjustments]
+    writer = _Writer(house, write)
+    writer.write_lists([round], movements)
+    return writer.sign(Scope(table=table, position=house.log.position()), found)
+
+
+def write_evidence(
+    house: House, scope: Scope, write: Write, progress: Progress = lambda done, total: None
+) -> Statement:
+    """The period's finished rounds and wallet movements, with one round in memory at a time."""
+    log, writer = house.log, _Writer(house, write)
+    end = log.position() if scope.position is None else min(scope.position, log.position())
+
+    def scan(kind: str, done: int) -> Iterator[Entry]:
+        for entry in log.scan(0, end):
+            if entry.position % 1000 == 0:
+                progress(done + entry.position, 2 * end)
+            if entry.stream.startswith(kind):
+                yield entry
+
+    rounds = _finished(log, scan("table/", 0), scope, writer.withhold)
+    writer.write_lists(rounds, _movements(scan("player/", end), scope))
+    progress(2 * end, 2 * end)
+    return writer.sign(msgspec.structs.replace(scope, position=end), None)
+
+
+def _round(log: Log, table: str, number: int, first: int, last: int) -> EvidenceRound:
+    """The last commit also opens the next round, with its commitment and nonce and no more.
+
+    Neither tells a card without the master key, and bets and deals have commits of their own.
+    """
+    previous, entries = stretch(log, f"table/{table}", first, last)
+    commits = []
+    for entry in entries:
+        commits.append(EvidenceCommit.of(previous, entry))
+        previous = entry.hash
+    return EvidenceRound(table, number, commits)
+
+
+def _finished(
+    log: Log, entries: Iterable[Entry], scope: Scope, withhold: Callable[[], None]
+) -> Iterator[EvidenceRound]:
+    opened: dict[str, tuple[e.RoundOpened, int]] = {}
+    for entry in entries:
+        table = entry.stream.removeprefix("table/")
+        if scope.table not in (None, table) or b'"type":"round.' not in entry.body:
+            continue
+        commit, whole = chains.read(entry)
+        if commit is None or not whole:
+            raise unreadable(entry, ValueError("run `redfelt audit`"))
+        paid = [x.player for x in commit.events if isinstance(x, e.PayoutMade | e.BetRefunded)]
+        wanted = scope.holds(entry.position, commit.time) and scope.player in (None, *paid)
+        for event in commit.events:
+            if isinstance(event, e.RoundOpened):
+                opened[table] = event, commit.version
+            elif isinstance(event, e.RoundSettled | e.RoundVoided) and wanted:
+                opening, first = opened.pop(table, (None, 0))
+                if opening is None or opening.round != event.round:
+                    raise unreadable(entry, ValueError("it ends a round that never opened"))
+                if opening.commitment and not event.server_seed:
+                    withhold()
+                else:
+                    yield _round(log, table, event.round or 0, first, commit.version)
+
+
+def _movements(entries: Iterable[Entry], scope: Scope) -> Iterator[EvidenceCommit]:
+    hashes: dict[str, str] = {}
+    for entry in entries:
+        if scope.player not in (None, entry.stream.removeprefix("player/")):
+            continue
+        previous, hashes[entry.stream] = hashes.get(entry.stream, GENESIS), entry.hash
+        if scope.holds(entry.position, header(entry).time) and any(
+            scope.table in (None, event.table) for event in wallets.only_money(entry)
+        ):
+            yield EvidenceCommit.of(previous, entry)
+
+
+class _Writer:
+    """Writes ASCII only, which comes through any editor's choice of encoding."""
+
+    def __init__(self, house: House, write: Write) -> None:
+        self._house, self._write, self._digest = house, write, Digest()
+        self._size = self._rounds = self._movements = self._withheld = 0
+        self._tables: set[str] = set()
+
+    def withhold(self) -> None:
+        self._withheld += 1
+
+    def write_lists(
+        self, rounds: Iterable[EvidenceRound], movements: Iterable[EvidenceCommit]
+    ) -> None:
+        self._put(f'{{"format": "{FORMAT}",\n"rounds": [')
+        for round in rounds:
+            self._digest.add_round(round)
+            self._tables.add(round.table)
+            self._item(round, self._rounds)
+            self._rounds += 1
+        self._put('],\n"movements": [')
+        for commit in movements:
+            self._digest.add_commit("movement", commit)
+            self._item(commit, self._movements)
+            self._movements += 1
+
+    def sign(self, scope: Scope, found: FoundRound | None) -> Statement:
+        house = self._house
+        tables = [house.history.table(id).table for id in sorted(self._tables)]
+        statement = Statement(
+            casino=house.store.namespace,
+            signed_at=timestamp(house.clock()),
+            position=scope.position or 0,
+            start=optional_timestamp(scope.start),
+            end=optional_timestamp(scope.end),
+            table=scope.table,
+            player=scope.player,
+            round=f"{found.table.id}/{found.round.number}" if found else None,
+            rounds=self._rounds,
+            withheld=self._withheld,
+            movements=self._movements,
+            decimals={table.currency: table.decimals for table in tables},
+            digest=self._digest.hex(),
+        )
+        self._put(f'],\n"jws": "{jws.sign(house.keyring, EVIDENCE, statement)}"}}\n')
+        return statement
+
+    def _item(self, item: EvidenceRound | EvidenceCommit, before: int) -> None:
+        self._put((",\n" if before else "\n") + json.dumps(msgspec.to_builtins(item)))
+
+    def _put(self, text: str) -> None:
+        self._size += len(text)
+        if self._size > MAX_WRITTEN_BYTES:
+            raise Refusal(EVIDENCE_TOO_LARGE)
+        self._write(text.encode())

@@ -1,0 +1,101 @@
+"""The evidence file: commits as exact bytes, and a signed statement that binds them."""
+
+import hashlib
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from events.commit import Entry
+from service.settings import SetupError
+from service.text_files import read_text
+
+FORMAT = "redfelt-evidence/1"
+EVIDENCE = "redfelt-evidence+jwt"
+
+MAX_WRITTEN_BYTES = 128 << 20
+MAX_READ_BYTES = 512 << 20  # room for a copy that was indented, or saved as UTF-16
+
+
+class EvidenceCommit(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
+    """`body` is the commit's exact bytes, as text, and `previous` its stream's hash before it."""
+
+    position: int
+    stream: str
+    previous: str
+    hash: str
+    body: str
+
+    @classmethod
+    def of(cls, previous: str, entry: Entry) -> "EvidenceCommit":
+        # A body that is not UTF-8 is already damaged, and still fails its hash afterwards.
+        body = entry.body.decode(errors="replace")
+        return cls(entry.position, entry.stream, previous, entry.hash, body)
+
+    @property
+    def entry(self) -> Entry:
+        return Entry(self.position, self.stream, self.hash, self.body.encode())
+
+
+class EvidenceRound(Struct, frozen=True, forbid_unknown_fields=True):
+    table: str
+    number: int
+    commits: list[EvidenceCommit]
+
+
+class Evidence(Struct, frozen=True, forbid_unknown_fields=True):
+    """What `redfelt verify` checks. `movements` are commits of players' wallets."""
+
+    format: Literal["redfelt-evidence/1"]
+    rounds: list[EvidenceRound]
+    movements: list[EvidenceCommit]
+    jws: str
+
+
+class Statement(Struct, frozen=True, rename={"start": "from", "end": "to"}):
+    """What the house signs. `withheld` counts the voided rounds that kept their seeds."""
+
+    casino: str
+    signed_at: str
+    position: int
+    start: str | None
+    end: str | None
+    table: str | None
+    player: str | None
+    round: str | None
+    rounds: int
+    withheld: int
+    movements: int
+    decimals: dict[str, int]
+    digest: str
+
+
+class Digest:
+    """Over the values and not the file's layout, so that a copy saved again still verifies."""
+
+    def __init__(self) -> None:
+        self._hash = hashlib.sha256()
+
+    def add_round(self, round: EvidenceRound) -> None:
+        self._add("round", round.table, round.number)
+        for commit in round.commits:
+            self.add_commit("commit", commit)
+
+    def add_commit(self, role: str, commit: EvidenceCommit) -> None:
+        self._add(role, *msgspec.structs.astuple(commit))
+
+    def hex(self) -> str:
+        return self._hash.hexdigest()
+
+    def _add(self, *values: object) -> None:
+        for value in values:
+            encoded = str(value).encode()
+            self._hash.update(b"%d:%b" % (len(encoded), encoded))
+
+
+def read_evidence(path: Path) -> Evidence:
+    try:
+        return msgspec.json.decode(read_text(path, MAX_READ_BYTES), type=Evidence)
+    except (ValueError, RecursionError) as error:
+        raise SetupError(f"{path} is not an evidence file ({FORMAT}): {error}.") from None

@@ -1,0 +1,61 @@
+"""An honest log has no findings."""
+
+import threading
+
+import msgspec
+import pytest
+
+from service.audit.log_audit import audit_log
+from service.audit.round_audit import audit_round
+from service.audit.rules.stored import NAMES
+from service.commands.request import SYSTEM, Request
+from service.signing.checkpoints import sign_checkpoint
+from tests.service.audit.games import Mayhem
+
+
+def event_names(casino):
+    log = casino.house.log
+    commits = (msgspec.json.decode(entry.body) for entry in log.scan(0, log.position()))
+    return {event["type"].partition("/")[0] for commit in commits for event in commit["events"]}
+
+
+def test_games_with_any_settings_timeouts_leaving_and_voids_have_no_findings(casino):
+    games = [Mayhem(casino, game, seed) for game in ("red_dog", "red_carpet") for seed in range(8)]
+    for _ in range(3):
+        for game in games:
+            game.run(60 if game.game == "red_dog" else 120)
+        sign_checkpoint(casino.house, Request(SYSTEM))
+    casino.house.projector.caught_up()
+
+    audit = audit_log(casino.house)
+
+    assert (audit.ok, audit.findings) == (True, [])
+    assert (audit.checkpoints, audit.read_models_position) == (3, audit.position)
+    assert audit.rounds > 100 > audit.rounds_voided > 10
+    assert event_names(casino) >= set(NAMES.values())
+    for game in games[::3]:
+        for number in range(1, casino.house.history.table(game.id).table.rounds_opened + 1):
+            assert audit_round(casino.house, game.id, number).findings == []
+
+
+@pytest.mark.parametrize("game", ["red_dog", "red_carpet"])
+def test_an_audit_during_play_has_no_findings(casino, game):
+    table, stop = Mayhem(casino.another_process(), game, seed=20), threading.Event()
+
+    def play():
+        while not stop.is_set():
+            table.run(5)
+            table.casino.house.projector.caught_up()
+            sign_checkpoint(table.casino.house, Request(SYSTEM))
+
+    playing, positions = threading.Thread(target=play), set()
+    playing.start()
+    try:
+        while len(positions) < 12 and playing.is_alive():
+            audit = audit_log(casino.house)
+            assert audit.findings == []
+            positions.add(audit.position)
+    finally:
+        stop.set()
+        playing.join()
+    assert len(positions) == 12
