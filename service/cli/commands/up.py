@@ -28,7 +28,7 @@ WATCH_S = 0.1
 @click.command("up")
 @flags.data_dir
 @flags.port
-@click.option("--demo", is_flag=True, default=None, help="Open play-money tables.")
+@click.option("--demo", is_flag=True, default=None, help="Open play-money tables, with bots.")
 def command(data_dir: str | None, port: int | None, demo: bool | None) -> None:
     """Run the API on 127.0.0.1, the workers, and a private Redis.
 
@@ -41,11 +41,18 @@ def command(data_dir: str | None, port: int | None, demo: bool | None) -> None:
     with listen(HOST, server.port) as listener, _alone(store), visit(environ, create=True) as house:
         create_app(house)  # a bad setting stops us here, not in a child
         lines = [ensure_operator_key(house)]
+        bound = listener.getsockname()[1]
+        *gunicorn, application = gunicorn_command(server, listener)
+        workers = _workers(environ)
         if house.settings(DemoSettings).demo:
             lines.append(f"Play-money tables: {', '.join(open_demo_tables(house))}")
-        api = Child("api", gunicorn_command(server, listener), environ, [listener.fileno()])
-        children = [api, *_workers(environ)]
-        bound = listener.getsockname()[1]
+            lines.append(f"Play at http://{HOST}:{bound}/play")
+            # Another application, not a setting, so that `redfelt serve` can never give out chips.
+            application = "service.demo.door:application()"
+            bots = [*python("service.demo.bots"), f"{HOST}:{bound}"]
+            workers.append(Child("bots", bots, environ))
+        api = Child("api", [*gunicorn, application], environ, [listener.fileno()])
+        children = [api, *workers]
         try:
             for _ in _watching(children, store, stop):
                 if lines and api.deaths:

@@ -1,0 +1,45 @@
+"""The demo's own players. It never acts for one that it did not create."""
+
+import secrets
+
+from casino.player import wallet
+from casino.player.events import Transaction
+from casino.player.state import Player
+from casino.refusals import Reason, Refusal
+from service.access.sessions import SessionSettings, open_session
+from service.commands import wallets
+from service.commands.kinds import PLAYERS
+from service.commands.request import SYSTEM, Request
+from service.commands.runner import Work
+from service.demo.tables import CURRENCY
+from service.house import House
+
+VISITOR_PREFIX = "demo-visitor-"
+BOT_PREFIX = "demo-bot-"
+
+# A reference moves money once for good, so this one marks a player as the demo's.
+_FIRST_CHIPS = "redfelt-demo-chips"
+
+NOT_OURS = Reason("not_a_demo_player", "This player was not created by the demo.")
+
+
+def new_visitor_id() -> str:
+    return VISITOR_PREFIX + secrets.token_hex(16)
+
+
+def sign_in(house: House, id: str, name: str, chips: int) -> str:
+    """A session's token. A new player gets `chips`, and one that the demo made before, none."""
+
+    def first_chips(work: Work) -> Transaction:
+        if work.state(PLAYERS, id) is not None:
+            raise Refusal(NOT_OURS)
+        return wallet.deposit(Player(id), _FIRST_CHIPS, CURRENCY, chips)
+
+    runner = house.runner
+    wallets.transact(
+        runner, Request(SYSTEM), "deposit", id, _FIRST_CHIPS, first_chips, same=lambda _: True
+    )
+    if set(runner.read(lambda work: wallets.existing_player(work, id)).wallets) != {CURRENCY}:
+        raise Refusal(NOT_OURS, "This player has been given another currency.")
+    lasts_ms = house.settings(SessionSettings).session_ms
+    return open_session(runner, Request(SYSTEM), id, name, lasts_ms).token

@@ -1,0 +1,47 @@
+// A number to type or step through, within limits.
+
+import { el } from "../shared/dom.js";
+import { figure, parseAmount, plain } from "../shared/money.js";
+
+const LADDER = Array.from({ length: 13 }, (_, power) => [1, 2, 5].map((n) => n * 10 ** power)).flat();
+
+export const POINTS = { decimals: 0 };
+
+/** `read()` gives the number, or throws an error that says what is allowed. */
+export function amountField(label, { min, max, start }, unit) {
+  const within = (amount) => Math.max(min, Math.min(max, amount));
+  const input = el("input", {
+    "aria-label": label,
+    "data-key": label,
+    inputmode: unit.decimals ? "decimal" : "numeric",
+    autocomplete: "off",
+    value: plain(within(start), unit),
+    onkeydown(event) {
+      const direction = { ArrowUp: 1, ArrowDown: -1 }[event.key];
+      if (!direction) return;
+      event.preventDefault();
+      step(direction);
+    },
+  });
+
+  function step(direction) {
+    const now = parseAmount(input.value, unit) ?? min;
+    const rung = direction > 0 ? LADDER.find((n) => n > now) : LADDER.findLast((n) => n < now);
+    const next = within(unit === POINTS ? now + direction : (rung ?? now));
+    input.value = plain(next, unit);
+  }
+
+  function read() {
+    const amount = parseAmount(input.value, unit);
+    if (amount !== null && amount === within(amount)) return amount;
+    input.focus();
+    throw new Error(`Enter a number from ${plain(min, unit)} to ${plain(max, unit)}.`);
+  }
+
+  // Arrow keys do the same, so these stay out of the tab order.
+  const stepper = (sign, name, direction) =>
+    el("button", { type: "button", tabindex: -1, "aria-label": name, onpointerdown: (e) => e.preventDefault(), onclick: () => step(direction) }, sign);
+  const title = `From ${figure(min, unit)} to ${figure(max, unit)}`;
+  const parts = [stepper("−", "Less", -1), input, stepper("+", "More", 1)];
+  return { element: el("span", { class: "amount", title }, parts), read };
+}

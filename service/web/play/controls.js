@@ -1,0 +1,95 @@
+// One control for each entry of `you.actions`. What is legal is the server's business.
+
+import { el, show, words } from "../shared/dom.js";
+import { figure } from "../shared/money.js";
+import { POINTS, amountField } from "./amount.js";
+import { buyIn } from "./cashier.js";
+import { countdown } from "./countdown.js";
+import { alertLine, button, form, oneAtATime } from "./parts.js";
+import { prompt } from "./prompt.js";
+
+const LABELS = { withdraw: "Take back", resume: "I'm back" };
+
+function numbered(room, offer, run) {
+  const { view } = room;
+  const [name, unit] = offer.type === "bid" ? ["points", POINTS] : ["amount", view];
+  const label = words(offer.type);
+  if (offer.min === offer.max) {
+    const act = () => run(() => room.act(offer, { [name]: offer.min }));
+    return button(`${label} ${figure(offer.min, unit)}`, act, { class: "primary" });
+  }
+  const usual = { bet: room.lastBet ?? 10 * 10 ** view.decimals, raise: offer.max };
+  const start = usual[offer.type] ?? offer.min;
+  const field = amountField(`${label} ${name}`, { ...offer, start }, unit);
+  function act() {
+    const number = field.read();
+    if (offer.type === "bet") room.lastBet = number;
+    return room.act(offer, { [name]: number });
+  }
+  return form(() => run(act), field.element, el("button", { class: "primary" }, label));
+}
+
+function selecting(room, offer, run) {
+  async function suggest() {
+    const { you, settings } = room.view;
+    const hand = { cards: you.cards, red_carpet: settings.red_carpet };
+    const best = await room.api.post("/v1/games/red_carpet/score", hand);
+    if (!best.cards.every((card) => room.view.you?.cards.includes(card))) return;
+    room.chosen = new Set(best.cards);
+    room.changed();
+  }
+  function select() {
+    if (room.chosen.size !== offer.count) throw new Error(`Choose ${offer.count} cards first.`);
+    return room.act(offer, { cards: [...room.chosen] });
+  }
+  return [
+    button("Pick the best", () => run(suggest)),
+    button("Show cards", () => run(select), { class: "primary" }),
+  ];
+}
+
+function control(room, offer, run) {
+  if (offer.count) return selecting(room, offer, run);
+  if (offer.min != null) return numbered(room, offer, run);
+  const label = LABELS[offer.type] ?? words(offer.type);
+  const amount = offer.amount ? ` ${figure(offer.amount, room.view)}` : "";
+  return button(label + amount, () => run(() => room.act(offer)));
+}
+
+function choices(room, run) {
+  const { you, status } = room.view;
+  if (!you) return status !== "closed" && button("Sit down", () => buyIn(room), { class: "primary" });
+  // Where only one amount can be bet, there is nothing to replace a bet with.
+  const placed = you.actions.some(({ type }) => type === "withdraw");
+  const useful = ({ type, min, max }) => !(placed && type === "bet" && min === max);
+  return you.actions.filter(useful).map((offer) => control(room, offer, run));
+}
+
+export function controls(room) {
+  const [alert, buttons] = [alertLine(), el("div", { class: "choices" })];
+  const line = el("p", { class: "prompt", role: "status" });
+  const element = el(
+    "section",
+    { class: "controls", "aria-label": "Your move", tabindex: -1 },
+    el("div", { class: "ask" }, countdown(room), line),
+    buttons,
+    alert,
+  );
+  const run = oneAtATime(element, alert);
+  let drawn;
+  room.watch((view) => {
+    const text = prompt(view, room);
+    if (line.textContent !== text) line.textContent = text;
+    // Other players' moves must not wipe a half-typed amount.
+    const offered = JSON.stringify([view.you?.actions, view.status]);
+    if (offered === drawn) return;
+    drawn = offered;
+    const focus = document.activeElement;
+    show(buttons, choices(room, run));
+    show(alert);
+    // Never onto a button: a key that is still down would stake chips.
+    const lost = !focus.isConnected || focus === document.body;
+    if (lost) element.focus({ preventScroll: true });
+  });
+  return element;
+}
