@@ -13,6 +13,8 @@ info:
 servers:
 - url: /
 tags:
+- name: audits
+  description: One round's audit and its evidence.
 - name: currencies
   description: Currencies.
 - name: description
@@ -4646,6 +4648,91 @@ paths:
           $ref: '#/components/responses/InternalError'
         '503':
           $ref: '#/components/responses/Unavailable'
+  /v1/tables/{table}/rounds/{round}/audit:
+    get:
+      operationId: get_round_audit
+      tags:
+      - audits
+      summary: The independent auditor's verdict on one round.
+      description: |-
+        An open round is checked as far as it can be without its seed.
+
+        For: auditor, operator, support.
+      security:
+      - bearer: []
+      x-roles:
+      - auditor
+      - operator
+      - support
+      parameters:
+      - name: table
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+        example: main
+      - name: round
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          maximum: 9007199254740991
+        example: 1
+      responses:
+        '200':
+          description: OK.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RoundAudit'
+              example:
+                ok: true
+                findings: []
+        '400':
+          $ref: '#/components/responses/BadRequest'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          description: |-
+            - `route_not_found`: There is no such route. See /openapi.json.
+            - `table_not_found`: There is no such table.
+            - `round_not_found`: There is no such round.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - route_not_found
+                      - table_not_found
+                      - round_not_found
+              examples:
+                route_not_found:
+                  $ref: '#/components/examples/route_not_found'
+                table_not_found:
+                  $ref: '#/components/examples/table_not_found'
+                round_not_found:
+                  $ref: '#/components/examples/round_not_found'
+        '422':
+          $ref: '#/components/responses/InvalidValue'
+        '500':
+          $ref: '#/components/responses/InternalError'
+        '503':
+          $ref: '#/components/responses/Unavailable'
   /v1/tables/{table}/rounds/{round}/cards:
     post:
       operationId: enter_card
@@ -4997,6 +5084,117 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '422':
           $ref: '#/components/responses/InvalidValueOrIdempotencyKeyReused'
+        '500':
+          $ref: '#/components/responses/InternalError'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /v1/tables/{table}/rounds/{round}/evidence:
+    get:
+      operationId: get_round_evidence
+      tags:
+      - audits
+      summary: A finished round as a signed file, which `redfelt verify` checks with no server.
+      description: |-
+        There is none for a voided round that kept its seed.
+
+        For: auditor, operator, support.
+      security:
+      - bearer: []
+      x-roles:
+      - auditor
+      - operator
+      - support
+      parameters:
+      - name: table
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+        example: main
+      - name: round
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          maximum: 9007199254740991
+        example: 1
+      responses:
+        '200':
+          description: OK.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Evidence'
+              example:
+                format: redfelt-evidence/1
+                rounds: []
+                movements: []
+                jws: eyJh.eyJj.c2ln
+        '400':
+          $ref: '#/components/responses/BadRequest'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          description: |-
+            - `route_not_found`: There is no such route. See /openapi.json.
+            - `table_not_found`: There is no such table.
+            - `round_not_found`: There is no such round.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - route_not_found
+                      - table_not_found
+                      - round_not_found
+              examples:
+                route_not_found:
+                  $ref: '#/components/examples/route_not_found'
+                table_not_found:
+                  $ref: '#/components/examples/table_not_found'
+                round_not_found:
+                  $ref: '#/components/examples/round_not_found'
+        '409':
+          description: |-
+            - `round_not_over`: The round has not ended and shown its seed.
+            - `evidence_too_large`: Evidence is at most 128 MiB. Ask for a shorter period, or one table.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - round_not_over
+                      - evidence_too_large
+              examples:
+                round_not_over:
+                  $ref: '#/components/examples/round_not_over'
+                evidence_too_large:
+                  $ref: '#/components/examples/evidence_too_large'
+        '422':
+          $ref: '#/components/responses/InvalidValue'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -6342,6 +6540,13 @@ components:
         status: 422
         code: duplicate_card
         detail: A card is named twice.
+    evidence_too_large:
+      value:
+        type: about:blank
+        title: Conflict
+        status: 409
+        code: evidence_too_large
+        detail: Evidence is at most 128 MiB. Ask for a shorter period, or one table.
     exclusion_stands:
       value:
         type: about:blank
@@ -7755,6 +7960,64 @@ components:
       required:
       - items
       - next
+    Evidence:
+      description: What `redfelt verify` checks. `movements` are commits of players' wallets.
+      type: object
+      properties:
+        format:
+          enum:
+          - redfelt-evidence/1
+        rounds:
+          type: array
+          items:
+            $ref: '#/components/schemas/EvidenceRound'
+        movements:
+          type: array
+          items:
+            $ref: '#/components/schemas/EvidenceCommit'
+        jws:
+          type: string
+      required:
+      - format
+      - rounds
+      - movements
+      - jws
+    EvidenceCommit:
+      description: '`body` is the commit''s exact bytes, as text, and `previous` its stream''s hash before
+        it.'
+      type: object
+      properties:
+        position:
+          type: integer
+        stream:
+          type: string
+        previous:
+          type: string
+        hash:
+          type: string
+        body:
+          type: string
+      required:
+      - position
+      - stream
+      - previous
+      - hash
+      - body
+    EvidenceRound:
+      type: object
+      properties:
+        table:
+          type: string
+        number:
+          type: integer
+        commits:
+          type: array
+          items:
+            $ref: '#/components/schemas/EvidenceCommit'
+      required:
+      - table
+      - number
+      - commits
     ExclusionRequest:
       type: object
       properties:
@@ -7786,6 +8049,75 @@ components:
       required:
       - since
       - until
+    Finding:
+      description: '`expected` and `paid` include the stake. `corrected`: adjustments made up the difference.'
+      type: object
+      properties:
+        code:
+          enum:
+          - bad_signature
+          - broken_append
+          - broken_chain
+          - checkpoint_mismatch
+          - duplicate_reference
+          - early_default
+          - half_transfer
+          - illegal_action
+          - late_action
+          - missing_commit
+          - negative_balance
+          - receipt_mismatch
+          - time_reversed
+          - unreadable_commit
+          - wrong_author
+          - wrong_balance
+          - wrong_card
+          - wrong_deadline
+          - wrong_head
+          - wrong_index
+          - wrong_payout
+          - wrong_postings
+          - wrong_read_model
+          - wrong_score
+          - wrong_seed
+          - wrong_settings
+        detail:
+          type: string
+        round:
+          anyOf:
+          - type: string
+          - type: 'null'
+        position:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        seat:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        player:
+          anyOf:
+          - type: string
+          - type: 'null'
+        currency:
+          anyOf:
+          - type: string
+          - type: 'null'
+        expected:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        paid:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        corrected:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+      required:
+      - code
+      - detail
     GameView:
       oneOf:
       - $ref: '#/components/schemas/RedDogGame'
@@ -10120,6 +10452,23 @@ components:
       - reason
       - dispute
       - time
+    RoundAudit:
+      description: '`ok` means that no finding stands uncorrected. Only a void has `would_have_paid`.'
+      type: object
+      properties:
+        ok:
+          type: boolean
+        findings:
+          type: array
+          items:
+            $ref: '#/components/schemas/Finding'
+        would_have_paid:
+          type: array
+          items:
+            $ref: '#/components/schemas/WouldHavePaid'
+      required:
+      - ok
+      - findings
     RoundOpenedData:
       type: object
       properties:
@@ -11036,6 +11385,35 @@ components:
       - currency
       - reference
       additionalProperties: false
+    WouldHavePaid:
+      description: '`returned` includes the stake. It is null where it cannot be known, and `basis` says
+        why.'
+      type: object
+      properties:
+        seat:
+          type: integer
+        player:
+          type: string
+        staked:
+          type: integer
+        returned:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        basis:
+          enum:
+          - cards_not_dealt
+          - certain
+          - if_betting_closed
+          - if_stood
+          - match_unfinished
+          - seed_kept
+      required:
+      - seat
+      - player
+      - staked
+      - returned
+      - basis
     You:
       anyOf:
       - $ref: '#/components/schemas/RedDogYou'

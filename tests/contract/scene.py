@@ -34,13 +34,15 @@ class Scene:
     def client(self, role):
         return self.ann if role == "player" else getattr(self.casino, role)
 
-    def ids(self, path):
+    def ids(self, path, table=None):
+        table = table or ("dealt" if path.endswith("/cards") else "main")
+        now = path.endswith(_ON_THE_OPEN_ROUND) and self.casino.operator.view(table)["round"]
         known = {
             "player": "ann",
             "game": "red_dog",
             "reference": "psp-1",
-            "table": "dealt" if path.endswith("/cards") else "main",
-            "round": 2 if path.endswith(_ON_THE_OPEN_ROUND) else 1,
+            "table": table,
+            "round": now["number"] if now else 1,
         }
         return {
             name: known.get(name) or getattr(self, name) for name in re.findall(r"{(\w+)}", path)

@@ -7,6 +7,7 @@ import os
 import random
 from collections import Counter
 from functools import cache
+from itertools import cycle
 
 import hypothesis
 import pytest
@@ -15,6 +16,7 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
+from service.demo.bots import choose
 from tests.contract.description import description, operations
 from tests.contract.scene import scene
 
@@ -40,7 +42,7 @@ def api():
 
 def generated(operation, mode):
     """Made first and sent afterwards, because Hypothesis expects a test to leave nothing behind."""
-    cases = []
+    made = []
 
     @hypothesis.seed(SEED)
     @hypothesis.settings(
@@ -52,48 +54,52 @@ def generated(operation, mode):
     )
     @hypothesis.given(operation.as_strategy(mode))
     def collect(case):
-        cases.append(case)
+        made.append(case)
 
     collect()
-    return cases
+    return made
 
 
 def mix_in_real_values(case, scene, example, rng):
-    ids = scene.ids(case.operation.path)
-    if "table" in ids and rng.random() < 0.4:
-        ids["table"] = rng.choice(["main", "dealt", "carpet"])
+    ids = scene.ids(case.operation.path, rng.choice([None, None, "dealt", "carpet"]))
     if rng.random() < 0.85:
         case.path_parameters = ids
-    if isinstance(case.body, dict):
-        real = {"player": "ann", "currency": "EUR", "amount": 100} | (example or {})
-        for name in sorted(case.body.keys() & real.keys()):
-            if rng.random() < 0.5:
-                case.body[name] = real[name]
-        if "url" in case.body:
-            case.body["url"] = scene.receiver
+    if not isinstance(case.body, dict):
+        return
+    if case.operation.path.endswith("/actions") and rng.random() < 0.5:
+        example = choose(scene.ann.view(ids["table"]), rng) or example
+        case.body = example | case.body if rng.random() < 0.5 else dict(example)
+    real = {"player": "ann", "currency": "EUR", "amount": 100} | (example or {})
+    for name in sorted(case.body.keys() & real.keys()):
+        if rng.random() < 0.5:
+            case.body[name] = real[name]
+    if "url" in case.body:
+        case.body["url"] = scene.receiver
+
+
+def cases(scene, method, path):
+    """The description's own example first, and then the generated ones."""
+    described, operation = operations()[method, path], api()[path][method]
+    example, rng = scene.example(described), random.Random(f"{SEED} {method} {path}")
+    body = {} if example is None else {"body": example}
+    yield operation.Case(path_parameters=scene.ids(path), headers={"Idempotency-Key": "1"}, **body)
+    for mode in GenerationMode if {"parameters", "requestBody"} & described.keys() else ():
+        for case in generated(operation, mode):
+            mix_in_real_values(case, scene, example, rng)
+            yield case
 
 
 def fuzz(scene, method, path):
-    described, operation = operations()[method, path], api()[path][method]
-    allowed = described["x-roles"]
+    allowed = operations()[method, path]["x-roles"]
     roles = [role for role in ("player", "operator") if role in allowed or "anyone" in allowed]
-    clients = [scene.client(role) for role in roles or allowed]
-    example, rng = scene.example(described), random.Random(f"{SEED} {method} {path}")
-
-    plain = {"path_parameters": scene.ids(path), "headers": {"Idempotency-Key": "first"}}
-    cases = [operation.Case(**plain, **({} if example is None else {"body": example}))]
-    modes = GenerationMode if {"parameters", "requestBody"} & described.keys() else ()
-    for mode in modes:
-        for case in generated(operation, mode):
-            mix_in_real_values(case, scene, example, rng)
-            cases.append(case)
-
     statuses = Counter()
-    for number, case in enumerate(cases):
-        headers = {"Authorization": f"Bearer {clients[number % len(clients)].token}"}
+    for case, role in zip(cases(scene, method, path), cycle(roles or allowed), strict=False):
+        headers = {"Authorization": f"Bearer {scene.client(role).token}"}
         response = case.call(app=scene.casino.app, headers=headers)
         case.validate_response(response, checks=CHECKS)
         statuses[response.status_code] += 1
+        if path.endswith("/actions"):
+            scene.casino.wait(4000)  # so that the rounds move on
     print(method, path, dict(statuses))
     assert min(statuses) < 300, f"{method} {path} never succeeded: {statuses}"
 

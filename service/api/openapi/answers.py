@@ -1,6 +1,7 @@
 """The schemas of answers, from their msgspec structs."""
 
 from collections.abc import Iterator, Sequence
+from types import UnionType
 from typing import Any, get_args, get_origin
 
 import msgspec
@@ -16,9 +17,10 @@ from service.projections.updates import ShownEvent
 
 def describe_answers(answers: Sequence[Any]) -> tuple[dict[Any, Json], dict[str, Json]]:
     """The schema of each answer, and the named schemas that those refer to."""
-    roots = [*answers, Problem, ShownEvent, *SHOWN_EVENTS.values(), *games.SHAPES]
+    choices = [choice for answer in answers for choice in _choices(answer)]
+    roots = [*choices, Problem, ShownEvent, *SHOWN_EVENTS.values(), *games.SHAPES]
     structs = {found.cls: found for found in _structs(types.multi_type_info(roots), set())}
-    wanted = [*answers, *structs]
+    wanted = [*choices, *structs]
     described, schemas = msgspec.json.schema_components(wanted, ref_template=SCHEMAS + "{name}")
     of_type = dict(zip(wanted, described, strict=True))
     names = {cls: name_in(of_type[cls]) for cls in structs}
@@ -30,10 +32,16 @@ def describe_answers(answers: Sequence[Any]) -> tuple[dict[Any, Json], dict[str,
 
     better = {names[cls]: _generic_name(cls) for cls in structs if get_origin(cls)}
     better[names[ShownEvent]] = "Event"
+    each = {answer: [of_type[choice] for choice in _choices(answer)] for answer in answers}
     return (
-        {answer: renamed(of_type[answer], better) for answer in answers},
+        {a: renamed({"anyOf": s} if len(s) > 1 else s[0], better) for a, s in each.items()},
         {better.get(name, name): renamed(schema, better) for name, schema in schemas.items()},
     )
+
+
+def _choices(answer: Any) -> tuple[Any, ...]:
+    """Taken apart here, because msgspec refuses a union of structs that have no tags."""
+    return get_args(answer) if isinstance(answer, UnionType) else (answer,)
 
 
 def _structs(node: Any, seen: set[Any]) -> Iterator[types.StructType]:

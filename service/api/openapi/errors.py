@@ -3,8 +3,9 @@
 from collections import defaultdict
 
 from casino.refusals import INVALID_VALUE, Reason, Refusal
+from service import api
 from service.access.credentials import UNAUTHORIZED
-from service.api import hooks, problems
+from service.api import problems
 from service.api.openapi.headers import answer_headers
 from service.api.openapi.refs import Json, camel, ref
 from service.api.problems import Invalid, problem, status_of
@@ -71,5 +72,5 @@ def _implied(route: Route) -> list[Reason]:
 
 
 def _rate_limits() -> list[Reason]:
-    named = (value for hook in modules_in(hooks) for value in vars(hook).values())
+    named = (value for module in modules_in(api) for value in vars(module).values())
     return [value for value in named if isinstance(value, Reason) and status_of(value) == 429]
