@@ -52,6 +52,7 @@ GET    /v1/tables/{table}/rounds/{round}/replay        all
 GET    /v1/tables/{table}/rounds/{round}/refusals      staff player
 GET    /v1/tables/{table}/rounds/{round}/receipt       staff player
 GET    /v1/tables/{table}/rounds/{round}/evidence      staff
+GET    /v1/tables/{table}/rounds/{round}/audit         staff
 POST   /v1/tables/{table}/rounds/{round}/disputes      player operator support
 GET    /v1/disputes                                    staff player
 GET    /v1/disputes/{dispute}                          staff player
@@ -62,6 +63,12 @@ GET    /v1/reports                                     staff
 GET    /v1/reports/{report}                            staff
 GET    /v1/checkpoints                                 staff
 POST   /v1/checkpoints                                 operator auditor
+POST   /v1/webhooks                                    operator
+GET    /v1/webhooks                                    operator
+GET    /v1/webhooks/{webhook}                          operator
+DELETE /v1/webhooks/{webhook}                          operator
+GET    /v1/webhooks/{webhook}/deliveries               operator
+POST   /v1/webhooks/{webhook}/redeliveries             operator
 """
 WHO = {(method, path): who for method, path, *who in map(str.split, TABLE.strip().splitlines())}
 
