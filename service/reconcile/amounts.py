@@ -1,0 +1,80 @@
+"""Amounts as people write them. Nothing here is rounded or guessed."""
+
+import re
+import unicodedata
+
+from msgspec import Struct
+
+from service.reconcile.sheet import Unreadable, quoted
+
+MARKS = {"point": ".", "comma": ","}
+
+_SHAPE = re.compile(r"([^0-9.,]{0,12})([0-9.,](?:[0-9.,' ]{0,38}[0-9.,])?)([^0-9.,]{0,12})")
+_GROUPED = re.compile(r"[0-9]*|[1-9][0-9]{0,2}(?:([.,' ])(?:[0-9]{2}\1)*[0-9]{3})(?:\1[0-9]{3})*")
+_EITHER = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
+_PLAIN = str.maketrans("\u2212\u2013\u2019", "--'")
+_SYMBOLS = {"€": ("EUR",), "£": ("GBP", "GIP", "FKP", "SHP", "EGP"), "¥": ("JPY", "CNY")}
+
+
+class Written(Struct, frozen=True):
+    """An amount whose decimal mark may not be known yet. `digits` has its separators."""
+
+    line: int
+    text: str
+    digits: str
+    negative: bool
+
+    @property
+    def is_ambiguous(self) -> bool:
+        return bool(_EITHER.fullmatch(self.digits))
+
+    @property
+    def mark(self) -> str | None:
+        """The decimal mark that this amount proves its writer to use."""
+        marks = [character for character in self.digits if character in ".,"]
+        if not marks or self.is_ambiguous:
+            return None
+        last = marks[-1]
+        return last if marks.count(last) == 1 else ".,".replace(last, "")
+
+    def minor(self, mark: str | None, decimals: int) -> int:
+        """Its size in minor units, of which 10 ** `decimals` make one as written."""
+        if mark is None and self.is_ambiguous:
+            raise self._bad(
+                "is ambiguous: its mark may start the decimals or separate thousands. "
+                "Give --decimal point or --decimal comma"
+            )
+        mark = mark or "."
+        whole, _, fraction = self.digits.partition(mark)
+        if not (
+            _GROUPED.fullmatch(whole) and re.fullmatch("[0-9]*", fraction) and whole + fraction
+        ):
+            raise self._bad(f"is not a number with {mark!r} as its decimal mark")
+        if fraction[decimals:].strip("0"):
+            raise self._bad("has a fraction of a minor unit. Check --units and --decimal")
+        return int(re.sub("[^0-9]", "", whole) + fraction[:decimals].ljust(decimals, "0") or "0")
+
+    def _bad(self, cause: str) -> Unreadable:
+        return Unreadable(f"The amount {quoted(self.text)} {cause}.", self.line)
+
+
+def written(line: int, text: str, currency: str) -> Written:
+    """Takes off a sign, an accountant's brackets, and the currency's own code or symbol."""
+    shape = _SHAPE.fullmatch(text.translate(_PLAIN))
+    if shape is None:
+        raise Unreadable(f"The amount {quoted(text)} is not a number written in full.", line)
+    around = (shape[1] + shape[3]).replace(" ", "")
+    sign = "".join(character for character in around if character in "+-()")
+    unit = "".join(character for character in around if character not in "+-()")
+    if sign not in ("", "+", "-", "()") or not _stands_for(unit, currency):
+        raise Unreadable(f"The amount {quoted(text)} is not a number of {currency}.", line)
+    return Written(line, text, shape[2], sign in ("-", "()"))
+
+
+def _stands_for(unit: str, currency: str) -> bool:
+    if unit.upper() in ("", currency):
+        return True
+    if unit in _SYMBOLS:
+        return currency in _SYMBOLS[unit]
+    has_own_symbol = any(currency in codes for codes in _SYMBOLS.values())
+    return unicodedata.category(unit[-1]) == "Sc" and len(unit) <= 3 and not has_own_symbol

@@ -1,0 +1,104 @@
+"""Sets the file beside the ledger. Only the file is held in memory."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from decimal import Decimal
+from typing import Literal
+
+from msgspec import Struct
+
+from service.reconcile.ledger import Booking
+from service.reconcile.sheet import FIELDS
+from service.reconcile.statement import Line, Movement
+
+Code = Literal["missing_in_ledger", "missing_in_file", "duplicated", "different"]
+
+
+class Finding(Struct, frozen=True):
+    """`file` holds the lines concerned, and `ledger` our transaction."""
+
+    code: Code
+    reference: str
+    player: str
+    detail: str
+    file: list[Line]
+    ledger: Booking | None
+
+
+class Comparison:
+    """The counts are complete once `findings` has run out."""
+
+    def __init__(self, lines: Iterable[Line], decimals: Mapping[str, int]) -> None:
+        self.matched = 0
+        self.outside_period = 0  # of those matched
+        self.in_minor_units = 0  # differences that reading the file in minor units would mend
+        self._decimals = decimals
+        # A reference is unique only for one player.
+        self._unmet: defaultdict[str, dict[str, list[Line]]] = defaultdict(dict)
+        for line in lines:
+            self._unmet[line.reference].setdefault(line.player, []).append(line)
+
+    def findings(
+        self, bookings: Iterable[tuple[int, Booking]], in_period: Callable[[int], bool]
+    ) -> Iterator[Finding]:
+        yield from self._duplicates()
+        strays: defaultdict[str, list[Booking]] = defaultdict(list)
+        for time, booking in bookings:
+            by_player = self._unmet.get(booking.reference, {})
+            if lines := by_player.pop(booking.player, None):
+                yield from self._compared(lines, booking, in_period(time))
+            elif booking.type != "adjustment" and in_period(time):
+                # The file may have it under another player, which only the end can tell.
+                if by_player and len(strays[booking.reference]) < len(by_player):
+                    strays[booking.reference].append(booking)
+                else:
+                    yield self._missing_in_file(booking)
+        for reference, by_player in self._unmet.items():
+            yield from self._left_over(list(by_player.values()), strays.get(reference, []))
+
+    def _duplicates(self) -> Iterator[Finding]:
+        for reference, by_player in self._unmet.items():
+            for player, lines in by_player.items():
+                if len(lines) > 1:
+                    detail = f"It is on lines {', '.join(str(line.line) for line in lines)}."
+                    yield Finding("duplicated", reference, player, detail, lines, None)
+
+    def _left_over(self, unmet: list[list[Line]], strays: list[Booking]) -> Iterator[Finding]:
+        if len(unmet) == len(strays) == 1 and _differing(unmet[0][0], strays[0]) == ["player"]:
+            yield from self._compared(unmet[0], strays[0], in_period=True)
+            return
+        yield from map(self._missing_in_file, strays)
+        for lines in unmet:
+            first = lines[0]
+            detail = f"Line {first.line} has a {self._told(first)}."
+            yield Finding("missing_in_ledger", first.reference, first.player, detail, lines, None)
+
+    def _compared(self, lines: list[Line], booking: Booking, in_period: bool) -> Iterator[Finding]:
+        if any(not _differing(line, booking) for line in lines):
+            self.matched += 1
+            self.outside_period += not in_period
+        for line in lines:
+            if fields := _differing(line, booking):
+                scale = 10 ** self._decimals[line.currency]
+                self.in_minor_units += scale > 1 and line.amount == booking.amount * scale
+                whose = f" for {booking.player}" if "player" in fields else ""
+                detail = (
+                    f"Line {line.line} has a {self._told(line)}, and the ledger: "
+                    f"{self._told(booking)}{whose}. They differ in {' and '.join(fields)}."
+                )
+                yield Finding("different", line.reference, line.player, detail, [line], booking)
+
+    def _missing_in_file(self, booking: Booking) -> Finding:
+        detail = f"The ledger has a {self._told(booking)} at {booking.time}."
+        return Finding("missing_in_file", booking.reference, booking.player, detail, [], booking)
+
+    def _told(self, movement: Movement) -> str:
+        decimals = self._decimals.get(movement.currency)
+        if decimals is None:  # ISO has retired it
+            return f"{movement.type} of {movement.amount} minor units of {movement.currency}"
+        major = Decimal(f"{movement.amount}E-{decimals}")
+        return f"{movement.type} of {major:f} {movement.currency}"
+
+
+def _differing(line: Line, booking: Booking) -> list[str]:
+    return [field for field in FIELDS if getattr(line, field) != getattr(booking, field)]

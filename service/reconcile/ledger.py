@@ -1,0 +1,32 @@
+"""Our side: the wallet transactions, streamed from the log itself and not from a read model."""
+
+from collections.abc import Callable, Iterator
+
+from casino.player.events import Adjusted, Deposited, Transaction, Withdrawn
+from casino.times import Timestamp, timestamp
+from events.log import PAGE, Log
+from service.commands.kinds import PLAYERS
+from service.reconcile.statement import Movement
+
+_TYPES = {Deposited: "deposit", Withdrawn: "withdrawal", Adjusted: "adjustment"}
+
+
+class Booking(Movement, frozen=True):
+    time: Timestamp
+    position: int
+
+
+def bookings(
+    log: Log, until: int, progress: Callable[[int, int], None]
+) -> Iterator[tuple[int, Booking]]:
+    """Each with its time, up to a position."""
+    for entry in log.scan(0, until):
+        if entry.position % PAGE == 0 or entry.position == until:
+            progress(entry.position, until)
+        if not PLAYERS.id_of(entry.stream):
+            continue
+        commit = PLAYERS.decode(entry)
+        for e in commit.events:
+            if isinstance(e, Transaction):
+                moved = (e.reference, e.player, _TYPES[type(e)], e.currency, e.amount)
+                yield commit.time, Booking(*moved, timestamp(commit.time), entry.position)

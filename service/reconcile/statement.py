@@ -1,0 +1,90 @@
+"""The operator's file, read as deposits and withdrawals."""
+
+import re
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from service.reconcile import amounts, sheet
+from service.reconcile.sheet import Row, Unreadable, quoted
+
+_TYPES = {
+    "deposit": "deposit",
+    "deposits": "deposit",
+    "withdraw": "withdrawal",
+    "withdrawal": "withdrawal",
+    "withdrawals": "withdrawal",
+}
+_EXPONENT = re.compile(r"[0-9][.,][0-9]+E\+[0-9]+", re.IGNORECASE)
+
+
+class Movement(Struct, frozen=True, gc=False):
+    """What both sides record. `amount` is in minor units."""
+
+    reference: str
+    player: str
+    type: str
+    currency: str
+    amount: int
+
+
+class Line(Movement, frozen=True):
+    line: int
+
+
+class Statement(Struct, frozen=True):
+    """`skipped` holds the numbers of the lines that were taken for notes or totals."""
+
+    lines: list[Line]
+    skipped: list[int]
+
+
+class Reading(Struct, frozen=True):
+    """What the operator has said about the file. `mark` is the decimal mark."""
+
+    headings: dict[str, str] = {}
+    minor_units: bool = False
+    mark: str | None = None
+    encoding: str | None = None
+
+
+def read_statement(saved: bytes, reading: Reading, decimals: Mapping[str, int]) -> Statement:
+    """`decimals` holds every currency that the casino knows."""
+    skipped, found = [], []
+    for row in sheet.rows(sheet.decoded(saved, reading.encoding), reading.headings):
+        if row.cells:
+            found.append(_checked(row, decimals))
+        else:
+            skipped.append(row.line)
+    proved = {amount.mark for *_, amount in found} - {None}
+    usual = proved.pop() if len(proved) == 1 else None
+    lines = []
+    for reference, player, type, currency, amount in found:
+        mark = reading.mark or amount.mark or usual
+        if reading.minor_units and amount.is_ambiguous and not mark:
+            mark = "," if "." in amount.digits else "."  # minor units have no decimals
+        minor = amount.minor(mark, 0 if reading.minor_units else decimals[currency])
+        lines.append(Line(reference, player, type, currency, minor, amount.line))
+    return Statement(lines, skipped)
+
+
+def _checked(row: Row, decimals: Mapping[str, int]) -> tuple[str, str, str, str, amounts.Written]:
+    cells, line = row.cells, row.line
+    for field, value in cells.items():
+        if not value:
+            raise Unreadable(f"The {field} is empty.", line)
+        if _EXPONENT.fullmatch(value):
+            cause = "has an exponent, so may have lost digits. Export it as text"
+            raise Unreadable(f"The {field} {quoted(value)} {cause}.", line)
+    type, currency = _TYPES.get(cells["type"].casefold().rstrip(".")), cells["currency"].upper()
+    if type is None:
+        cause = f"The type {quoted(cells['type'])} is neither deposit nor withdrawal."
+        raise Unreadable(cause, line)
+    if currency not in decimals:
+        cause = f"The currency {quoted(cells['currency'])} is neither ISO 4217 nor declared."
+        raise Unreadable(cause, line)
+    amount = amounts.written(line, cells["amount"], currency)
+    if amount.negative and type == "deposit":
+        cause = f"A deposit of {quoted(amount.text)} may be a reversal. List it as a withdrawal."
+        raise Unreadable(cause, line)
+    return cells["reference"], cells["player"], type, currency, amount
