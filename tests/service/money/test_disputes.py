@@ -131,8 +131,9 @@ def test_hidden_cards_reach_neither_staff_nor_the_disputes_log_until_the_round_e
     ann, bob = casino.seated("ann"), casino.seated("bob")
     for player in (ann, bob):
         player.post(player.actions_path(), choose(player.view(), random.Random(1)))
-    cards = ann.view()["you"]["cards"]
-    ann.refused("POST", ann.actions_path(), {"type": "select", "cards": cards, "decision": 0})
+    cards = ["As", "Kh", "Qd", "Jc"]
+    early = {"type": "select", "cards": cards, "decision": 0}
+    assert ann.refused("POST", ann.actions_path(), early) == (409, "not_your_turn")
     id = ann.post(OPEN, WORDS)["id"]
     path = f"/v1/disputes/{id}"
     noted = casino.support.post(f"{path}/notes", {"note": "Looking."})

@@ -27,7 +27,9 @@ def test_agreeing_books_exit_with_0_and_ignore_play_and_adjustments(casino, reco
     money = {"currency": "EUR", "reference": "2"}
     casino.operator.post("/v1/players/ann/withdrawals", money | {"all": True})
     casino.operator.post("/v1/players/bob/adjustments", money | {"amount": 5, "reason": "Sorry."})
-    result = reconcile(["1,ann,deposit,EUR,10.50", "1,bob,deposit,EUR,2", "2,ann,withdrawal,EUR,10"])
+    result = reconcile(
+        ["1,ann,deposit,EUR,10.50", "1,bob,deposit,EUR,2", "2,ann,withdrawal,EUR,10"]
+    )
     assert result.exit_code == 0
     assert "Rows: 3. Matched: 3. Findings: 0." in result.stdout
 
