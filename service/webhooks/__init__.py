@@ -1,0 +1,1 @@
+"""Tells the operator's back end what has happened, as Standard Webhooks."""

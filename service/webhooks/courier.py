@@ -1,0 +1,114 @@
+"""Delivers one webhook's messages. Any number of couriers may try: one at a time has the lease."""
+
+import threading
+from collections import deque
+
+from events.log import PAGE
+from service.house import House
+from service.webhooks import endpoints, messages
+from service.webhooks.endpoints import Webhook, WebhookCreated
+from service.webhooks.line import Line
+from service.webhooks.messages import Message
+from service.webhooks.progress import MAX_RETRYING, Delivery, Progress, Saved
+from service.webhooks.settings import WebhookSettings
+
+MAX_ATTEMPTS = 200  # under one lease
+LEASE_TO_SPARE_MS = 5000
+
+
+class Courier:
+    def __init__(self, house: House, created: WebhookCreated, stop: threading.Event) -> None:
+        settings = house.settings(WebhookSettings)
+        self.line = Line(created.url, settings)
+        self._house, self._created, self._stop = house, created, stop
+        self._saved = Saved(house.store, created.id)
+        self._lease_ms = settings.webhook_timeout_ms + LEASE_TO_SPARE_MS
+
+    def step(self) -> bool:
+        """Send what is due. False if there was nothing for this courier to do."""
+        if not self._has_work() or not self._saved.take(self._lease_ms):
+            return False
+        webhook = endpoints.all_webhooks(self._house).get(self._created.id)
+        if webhook is None:
+            self._saved.forget()
+            return False
+        progress = self._saved.load(self._created.after)
+        try:
+            self._take_requests(webhook, progress)
+            attempts = self._deliver(progress)
+        finally:
+            self._saved.save(progress, lease_ms=0)
+        return attempts > 0
+
+    def _has_work(self) -> bool:
+        house, progress = self._house, self._saved.load(self._created.after)
+        webhook = endpoints.all_webhooks(house).get(self._created.id)
+        if webhook is None:
+            return False
+        if webhook.requested > progress.redeliveries:
+            return True
+        return house.clock() >= progress.paused_until and (
+            progress.due(house.clock()) is not None or progress.position < house.log.position()
+        )
+
+    def _take_requests(self, webhook: Webhook, progress: Progress) -> None:
+        requests = webhook.requests_after(progress.redeliveries)
+        for left, request in zip(range(len(requests), 0, -1), requests, strict=True):
+            if request.message:
+                if len(progress.retrying) >= 2 * MAX_RETRYING:
+                    return
+                if found := messages.find(self._house.log, request.message):
+                    progress.send_again(found[0])
+            elif request.after is None:
+                if progress.failed and len(progress.retrying) >= 2 * MAX_RETRYING:
+                    return
+                for delivery in [*progress.retrying, *progress.failed]:
+                    progress.send_again(delivery.message)
+            elif request.after <= progress.position:
+                progress.position, progress.index = request.after, 0
+            progress.redeliveries, progress.paused_until = webhook.requested - left + 1, 0
+
+    def _deliver(self, progress: Progress) -> int:
+        """Gives a number that is 0 only if there is no more to do now."""
+        clock, (fresh, end) = self._house.clock, self._read_on(progress)
+        done = 0
+        while done < MAX_ATTEMPTS and clock() >= progress.paused_until and not self._stop.is_set():
+            due = progress.due(clock())
+            # Old and new take turns while they fail, so that neither can starve the other.
+            if due and not (fresh and progress.failures % 2):
+                self._attempt(progress, due)
+            elif not fresh:
+                break
+            elif ahead := progress.next_of(len(fresh)):
+                self._attempt(progress, progress.delivery_of(fresh[ahead]))
+            elif self._attempt(progress, progress.delivery_of(fresh[0])):
+                tried = fresh.popleft()
+                progress.position, progress.index = tried.position - 1, tried.index + 1
+            done += 1
+            if not self._saved.save(progress, self._lease_ms):
+                return 0  # another worker has taken over, or the webhook is deleted
+        if not fresh and end > progress.position:
+            done += end - progress.position >= PAGE
+            progress.position, progress.index = end, 0
+        return done
+
+    def _read_on(self, progress: Progress) -> tuple[deque[Message], int]:
+        entries = self._house.log.read(progress.position, PAGE)
+        fresh = deque(
+            message
+            for entry in entries
+            for message in messages.messages_in(entry)
+            if message.type in self._created.events
+            and (message.position, message.index) >= (progress.position + 1, progress.index)
+        )
+        return fresh, entries[-1].position if entries else progress.position
+
+    def _attempt(self, progress: Progress, delivery: Delivery) -> bool:
+        house, message = self._house, delivery.message
+        found = messages.find(house.log, message.id)
+        if found is None:  # the log has gone back to a history in which it never happened
+            progress.drop(message)
+            return True
+        body, secret = messages.payload(house, *found), endpoints.secret_of(house, self._created)
+        headers = messages.signed_headers(secret, message.id, house.clock(), body)
+        return progress.note(delivery, self.line.post(headers, body), house.clock())

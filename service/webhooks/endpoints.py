@@ -1,0 +1,141 @@
+"""The operator's webhooks, and their requests to send again. All are in the log."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from casino.event import Event
+from casino.refusals import Reason, Refusal
+from events.kind import Kind
+from service.commands.request import Outcome, Request, new_id
+from service.commands.runner import Work
+from service.house import House
+from service.webhooks import progress
+from service.webhooks.messages import EventType
+
+MAX_WEBHOOKS = 20
+MAX_REDELIVERIES = 100  # that the worker has not yet taken up, for one webhook
+
+WEBHOOK_NOT_FOUND = Reason("webhook_not_found", "There is no webhook with that id.")
+TOO_MANY_WEBHOOKS = Reason("too_many_webhooks", f"There can be {MAX_WEBHOOKS} webhooks.")
+TOO_MANY_REDELIVERIES = Reason(
+    "too_many_redeliveries", f"{MAX_REDELIVERIES} redeliveries are waiting for this webhook."
+)
+
+
+class WebhookEvent(Event, frozen=True):
+    id: str
+
+
+class WebhookCreated(WebhookEvent, frozen=True, tag="webhook.created/1"):
+    """It is sent what follows the position `after`. Its secret comes from the master key."""
+
+    url: str
+    events: tuple[EventType, ...]
+    key_id: str
+    after: int
+
+
+class WebhookDeleted(WebhookEvent, frozen=True, tag="webhook.deleted/1"):
+    pass
+
+
+class RedeliveryRequested(WebhookEvent, frozen=True, tag="webhook.redelivery_requested/1"):
+    """One message, or all that follow a position, or else those that have failed."""
+
+    message: str | None
+    after: int | None
+
+
+class Webhook(Struct, frozen=True):
+    created: WebhookCreated
+    created_at: int
+    requested: int = 0
+    newest_requests: tuple[RedeliveryRequested, ...] = ()
+
+    def requests_after(self, taken: int) -> tuple[RedeliveryRequested, ...]:
+        return self.newest_requests[taken - self.requested :] if taken < self.requested else ()
+
+
+class Webhooks(Struct, frozen=True):
+    by_id: dict[str, Webhook] = {}
+
+
+class Endpoints(Kind[Webhooks, WebhookEvent]):
+    prefix = "webhooks"
+    state_type = Webhooks
+
+    def fold(
+        self, state: Webhooks | None, events: Sequence[WebhookEvent], version: int, time: int
+    ) -> Webhooks:
+        by_id = dict((state or Webhooks()).by_id)
+        for event in events:
+            if isinstance(event, WebhookCreated):
+                by_id[event.id] = Webhook(event, time)
+            elif isinstance(event, RedeliveryRequested):
+                was = by_id[event.id]
+                newest = (*was.newest_requests, event)[-MAX_REDELIVERIES:]
+                by_id[event.id] = replace(was, requested=was.requested + 1, newest_requests=newest)
+            else:
+                del by_id[event.id]
+        return Webhooks(by_id)
+
+
+WEBHOOKS = Endpoints([WebhookCreated, WebhookDeleted, RedeliveryRequested])
+ALL = "all"
+
+
+def all_webhooks(house: House) -> dict[str, Webhook]:
+    return (house.runner.current(WEBHOOKS, ALL).state or Webhooks()).by_id
+
+
+def existing(house: House, id: str) -> Webhook:
+    return house.runner.read(lambda work: _existing(work, id))
+
+
+def secret_of(house: House, created: WebhookCreated) -> bytes:
+    return house.keyring.derive(created.key_id, f"webhook:{created.id}")
+
+
+def create(house: House, request: Request, url: str, events: Sequence[EventType]) -> Webhook:
+    key_id, after = house.keyring.current_id, house.log.position()
+    created = WebhookCreated(f"wh_{new_id()}", url, tuple(dict.fromkeys(events)), key_id, after)
+
+    def decide(work: Work) -> Outcome:
+        if len((work.state(WEBHOOKS, ALL) or Webhooks()).by_id) >= MAX_WEBHOOKS:
+            raise Refusal(TOO_MANY_WEBHOOKS)
+        work.emit(WEBHOOKS, ALL, [created])
+        return work.outcome(WEBHOOKS, ALL)
+
+    done = house.runner.run(request, "create_webhook", WEBHOOKS.stream(ALL), decide)
+    return Webhook(created, house.runner.commit_of(WEBHOOKS, done).time)
+
+
+def delete(house: House, request: Request, id: str) -> None:
+    def decide(work: Work) -> Outcome:
+        _existing(work, id)
+        work.emit(WEBHOOKS, ALL, [WebhookDeleted(id)])
+        return work.outcome(WEBHOOKS, ALL)
+
+    house.runner.run(request, "delete_webhook", WEBHOOKS.stream(ALL), decide)
+    progress.Saved(house.store, id).forget()
+
+
+def redeliver(house: House, request: Request, wanted: RedeliveryRequested) -> None:
+    taken = progress.Saved(house.store, wanted.id).load(0).redeliveries
+
+    def decide(work: Work) -> Outcome:
+        if _existing(work, wanted.id).requested - taken >= MAX_REDELIVERIES:
+            raise Refusal(TOO_MANY_REDELIVERIES)
+        work.emit(WEBHOOKS, ALL, [wanted])
+        return work.outcome(WEBHOOKS, ALL)
+
+    house.runner.run(request, "redeliver", WEBHOOKS.stream(ALL), decide)
+
+
+def _existing(work: Work, id: str) -> Webhook:
+    webhook = (work.state(WEBHOOKS, ALL) or Webhooks()).by_id.get(id)
+    if webhook is None:
+        raise Refusal(WEBHOOK_NOT_FOUND)
+    return webhook

@@ -1,0 +1,111 @@
+"""A message is an event in the log. It is never stored, but made again for each attempt."""
+
+import base64
+import hmac
+import re
+from bisect import bisect_left
+from typing import Any, Literal, get_args
+
+import msgspec
+from msgspec import Struct
+
+from casino.event import STAFF
+from casino.times import timestamp
+from events.codec import Codec
+from events.commit import Commit, Entry, header
+from events.log import Log
+from service.house import House
+
+EventType = Literal[
+    "round.settled",
+    "round.voided",
+    "seat.cashed_out",
+    "dispute.opened",
+    "dispute.resolved",
+    "report.finished",
+    "report.failed",
+]
+EVENT_TYPES: tuple[EventType, ...] = get_args(EventType)
+MESSAGE_ID = "^msg_([1-9][0-9]{0,15})_([0-9]{1,4})_[0-9a-f]{16}$"
+
+CLOCK_SKEW_MS = 5000
+
+# What is copied from an event. Anything else that it holds stays at home.
+_DISPUTE = ("player", "table", "round", "currency")
+_FIELDS = {
+    "seat.cashed_out": ("player", "seat", "amount", "by"),
+    "dispute.opened": (*_DISPUTE, "complaint"),
+    "dispute.resolved": (*_DISPUTE, "outcome", "reason", "award", "reference"),
+}
+_MENTIONED = re.compile("|".join(f'"{re.escape(name)}/' for name in EVENT_TYPES).encode())
+_decode = Codec([dict[str, Any]]).decode
+
+
+class Message(Struct, frozen=True):
+    """The id holds part of the commit's hash, so no other history of the log can reuse it."""
+
+    id: str
+    type: EventType
+    position: int
+    index: int
+
+
+def messages_in(entry: Entry) -> list[Message]:
+    if not _MENTIONED.search(entry.body):  # most commits need no decoding
+        return []
+    return [
+        Message(f"msg_{entry.position}_{index}_{entry.hash[:16]}", name, entry.position, index)
+        for index, event in enumerate(_decode(entry).events)
+        if (name := event["type"].partition("/")[0]) in EVENT_TYPES
+    ]
+
+
+def find(log: Log, id: str) -> tuple[Message, Entry] | None:
+    parts = re.fullmatch(MESSAGE_ID, id)
+    for entry in log.read(int(parts[1]) - 1, 1) if parts else ():
+        for message in messages_in(entry):
+            if message.id == id:
+                return message, entry
+    return None
+
+
+def position_before(log: Log, time: int) -> int:
+    """A little early, since machines' clocks differ and so the log is only nearly in time order."""
+
+    def time_after(position: int) -> int:
+        return header(log.read(position, 1)[0]).time
+
+    return bisect_left(range(log.position()), time - CLOCK_SKEW_MS, key=time_after)
+
+
+def payload(house: House, message: Message, entry: Entry) -> bytes:
+    commit = _decode(entry)
+    about = _about(house, message, commit)
+    return msgspec.json.encode(
+        {"type": message.type, "timestamp": timestamp(commit.time), "data": about}
+    )
+
+
+def _about(house: House, message: Message, commit: Commit[dict[str, Any]]) -> object:
+    event, id = commit.events[message.index], commit.stream.partition("/")[2]
+    copied = {name: event[name] for name in _FIELDS.get(message.type, ())}
+    match message.type:
+        case "round.settled" | "round.voided":
+            return house.history.round(id, event["round"]).record(STAFF)
+        case "seat.cashed_out":
+            return {"table": id, "currency": house.history.table(id).table.currency, **copied}
+        case "report.finished" | "report.failed":
+            return {"id": id, "status": "done" if message.type == "report.finished" else "failed"}
+    return {"id": id, **copied}
+
+
+def signed_headers(secret: bytes, id: str, now: int, body: bytes) -> dict[str, str]:
+    seconds = now // 1000
+    signature = hmac.digest(secret, f"{id}.{seconds}.".encode() + body, "sha256")
+    return {
+        "Content-Type": "application/json",
+        "User-Agent": "Redfelt",
+        "webhook-id": id,
+        "webhook-timestamp": str(seconds),
+        "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
+    }

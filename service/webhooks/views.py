@@ -1,0 +1,101 @@
+"""How a webhook and its deliveries are shown."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from casino.times import Timestamp, optional_timestamp, timestamp
+from service.house import House
+from service.webhooks.endpoints import Webhook
+from service.webhooks.messages import EventType
+from service.webhooks.progress import Delivery, Progress, Saved
+
+DeliveryStatus = Literal["retrying", "failed", "delivered"]
+
+
+class DeliveryState(Struct, frozen=True):
+    """`behind` counts the log's commits that are still to be looked at, of any type."""
+
+    status: Literal["ok", "failing"]
+    behind: int
+    delivered: int
+    retrying: int
+    given_up: int
+    last_delivered_at: Timestamp | None
+    last_error: str | None
+
+
+class WebhookView(Struct, frozen=True):
+    id: str
+    url: str
+    events: tuple[EventType, ...]
+    created_at: Timestamp
+    delivery: DeliveryState
+
+
+class NewWebhook(WebhookView, frozen=True):
+    """This is the only time that the secret is shown."""
+
+    secret: str
+
+
+class DeliveryView(Struct, frozen=True):
+    """`id` is the message's `webhook-id`."""
+
+    id: str
+    type: EventType
+    status: DeliveryStatus
+    attempts: int
+    last_attempt_at: Timestamp | None
+    next_attempt_at: Timestamp | None
+    response_status: int | None
+    error: str | None
+
+
+def shown(house: House, webhook: Webhook) -> WebhookView:
+    created, progress = webhook.created, _progress(house, webhook)
+    failing = [*progress.retrying, *progress.failed]
+    last = max(failing, key=lambda delivery: delivery.tried_at or 0, default=None)
+    state = DeliveryState(
+        status="failing" if progress.failures else "ok",
+        behind=max(0, house.log.position() - progress.position),
+        delivered=progress.delivered,
+        retrying=len(progress.retrying),
+        given_up=progress.given_up,
+        last_delivered_at=optional_timestamp(
+            progress.recent[-1].tried_at if progress.recent else None
+        ),
+        last_error=last.reply.detail if last and last.reply else None,
+    )
+    return WebhookView(
+        created.id, created.url, created.events, timestamp(webhook.created_at), state
+    )
+
+
+def deliveries(house: House, webhook: Webhook) -> list[DeliveryView]:
+    progress = _progress(house, webhook)
+    soonest = max(progress.paused_until, house.clock())
+    kept: list[tuple[Delivery, DeliveryStatus, int | None]] = []
+    kept += [(each, "retrying", max(each.due_at, soonest)) for each in progress.retrying]
+    kept += [(each, "failed", None) for each in progress.failed]
+    kept += [(each, "delivered", None) for each in progress.recent]
+    kept.sort(key=lambda row: (row[0].message.position, row[0].message.index), reverse=True)
+    return [_delivery(*row) for row in kept]
+
+
+def _delivery(delivery: Delivery, status: DeliveryStatus, next_at: int | None) -> DeliveryView:
+    reply = delivery.reply
+    return DeliveryView(
+        id=delivery.message.id,
+        type=delivery.message.type,
+        status=status,
+        attempts=delivery.attempts,
+        last_attempt_at=optional_timestamp(delivery.tried_at),
+        next_attempt_at=optional_timestamp(next_at),
+        response_status=reply.status if reply else None,
+        error=reply.detail if reply and not reply.accepted else None,
+    )
+
+
+def _progress(house: House, webhook: Webhook) -> Progress:
+    return Saved(house.store, webhook.created.id).load(webhook.created.after)
