@@ -16,6 +16,7 @@ from service.api import problems
 from service.api.body import read_body
 from service.api.live import tickets
 from service.api.problems import FORBIDDEN, Invalid, problem_response
+from service.api.rate_limits import RateLimits
 from service.api.route import ANYONE, Call, Choice, Route
 from service.commands.request import Idempotency, Request
 from service.house import House
@@ -67,7 +68,13 @@ def acting_for(call: Call) -> str:
 
 
 def _admit(house: House, route: Route, http: flask.Request, path: dict[str, str]) -> Caller:
-    caller = _identify(house, route, http, path)
+    limits: RateLimits = flask.current_app.extensions["rate_limits"]
+    try:
+        caller = _identify(house, route, http, path)
+    except Refusal:
+        limits.count_failure(http)
+        raise
+    limits.count_caller(caller)
     if caller.role not in route.roles:
         raise Refusal(FORBIDDEN, f"This route is for: {', '.join(sorted(route.roles))}.")
     if caller.player and path.get("player", caller.player) != caller.player:

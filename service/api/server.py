@@ -50,7 +50,7 @@ def gunicorn_command(settings: ServerSettings, listener: socket.socket) -> list[
         *python("gunicorn"),
         f"--bind=fd://{listener.fileno()}",
         f"--workers={workers}",
-        "--worker-class=gevent",
+        "--worker-class=service.api.worker.Worker",
         f"--worker-connections={settings.max_streams + SPARE_CONNECTIONS}",
         f"--graceful-timeout={GRACE_S}",
         "--keep-alive=75",

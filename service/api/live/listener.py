@@ -33,12 +33,12 @@ class Listener:
             return
         self.ended = True
         self.inbox.put(None)
-        if self.writing_since is not None:
-            self._shut(socket.SHUT_RDWR)  # nothing else frees a write that is blocked
+        if self.writing_since is not None and self._connection:
+            with suppress(OSError):  # nothing else frees a write that is blocked
+                self._connection.shutdown(socket.SHUT_RDWR)
 
     def finish(self) -> None:
-        """Left to keep-alive, the idle connection would hold up a shutdown."""
-        self._shut(socket.SHUT_RD)
+        """The connection may go on to carry other requests."""
         self._connection = None
 
     def is_stalled(self) -> bool:
@@ -52,8 +52,3 @@ class Listener:
         poll = select.poll()
         poll.register(self._connection, select.POLLIN)
         return bool(poll.poll(0))
-
-    def _shut(self, how: int) -> None:
-        if self._connection:
-            with suppress(OSError):
-                self._connection.shutdown(how)

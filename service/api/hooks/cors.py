@@ -1,0 +1,80 @@
+"""Lets pages from the listed origins call the API. Credentials are never cookies."""
+
+import re
+from typing import Annotated
+
+import flask
+from msgspec import Meta
+
+from service.house import House
+from service.settings import Settings, SetupError
+
+PREFLIGHT = {
+    "Access-Control-Allow-Methods": "GET, POST, PUT, PATCH, DELETE",
+    "Access-Control-Allow-Headers": (
+        "Authorization, Cache-Control, Content-Type, Idempotency-Key, Last-Event-ID"
+    ),
+    "Access-Control-Max-Age": "7200",
+}
+EXPOSED = (
+    "Content-Disposition, Idempotent-Replayed, Location, Retry-After, WWW-Authenticate, "
+    "X-Request-Id"
+)
+
+_ORIGIN = re.compile(r"([a-z][a-z0-9+.-]*)://([a-z0-9_.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?/?")
+_USUAL_PORT = {"http": ":80", "https": ":443"}
+
+
+class CorsSettings(Settings, frozen=True):
+    cors_origins: Annotated[
+        str, Meta(description="Origins whose pages may call the API, between commas; `*` is any.")
+    ] = ""
+
+    def check(self) -> None:
+        self.origins()
+
+    def origins(self) -> frozenset[str]:
+        return frozenset(map(_as_browsers_send_it, self.cors_origins.replace(",", " ").split()))
+
+
+def _as_browsers_send_it(origin: str) -> str:
+    if origin == "*":
+        return origin
+    parts = _ORIGIN.fullmatch(origin.lower())
+    if parts is None:
+        raise SetupError(
+            f"REDFELT_CORS_ORIGINS holds {origin!r}, which is not an origin like "
+            "https://play.example.com. Give each in full, with no path."
+        )
+    scheme, host, port = parts.groups("")
+    return f"{scheme}://{host}{'' if port == _USUAL_PORT.get(scheme) else port}"
+
+
+def install(app: flask.Flask, house: House) -> None:
+    origins = house.settings(CorsSettings).origins()
+
+    def allowed_origin() -> str | None:
+        if "*" in origins:
+            return "*"
+        origin = flask.request.headers.get("Origin")
+        return origin if origin in origins else None
+
+    def answer_preflight() -> flask.Response | None:
+        """For any path, so that the page can go on to read a 404 or a 405."""
+        http = flask.request
+        if http.method != "OPTIONS" or "Access-Control-Request-Method" not in http.headers:
+            return None
+        response = flask.Response(status=204, headers=PREFLIGHT if allowed_origin() else None)
+        del response.headers["Content-Type"]
+        return response
+
+    def share(response: flask.Response) -> flask.Response:
+        response.headers.add("Vary", "Origin")
+        if origin := allowed_origin():
+            response.headers["Access-Control-Allow-Origin"] = origin
+            response.headers["Access-Control-Expose-Headers"] = EXPOSED
+        return response
+
+    if origins:
+        app.before_request(answer_preflight)
+        app.after_request(share)

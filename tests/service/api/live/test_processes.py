@@ -1,0 +1,129 @@
+"""Streams from real gunicorn processes, to a script and to a browser."""
+
+import re
+import signal
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+import requests
+
+from service.house import wall_clock
+from service.private_redis import PrivateRedis
+from service.settings import StoreSettings
+from tests.browser import browser, pages  # noqa: F401
+from tests.kit import Casino
+from tests.running import eventually
+from tests.service.api.live.kit import STREAM, serving, until, updates_in
+
+
+@pytest.fixture
+def ann(casino):
+    casino.clock.now = wall_clock()  # the servers have the real one
+    casino.table()
+    return casino.seated("ann")
+
+
+def get(server, client, path=STREAM, **headers):
+    headers["Authorization"] = f"Bearer {client.token}"
+    return requests.get(server.url + path, headers=headers, stream=True, timeout=60)
+
+
+def read(response):
+    return updates_in(response.iter_content(None))
+
+
+def test_nothing_is_lost_or_repeated_when_a_client_moves_between_processes(casino, ann):
+    answers, seen, last = [], [], ann.view()["version"]
+    buying = threading.Thread(target=lambda: answers.extend(ann.buy_in(1) for _ in range(120)))
+    with serving(casino) as one, serving(casino) as two:
+        for server in (one, two):
+            get(server, ann, "/readyz").close()
+        buying.start()
+        while len(seen) < 120:
+            one, two = two, one
+            with get(one, ann, **{"Last-Event-ID": str(last)}) as response:
+                got = until(read(response), last + min(10, 120 - len(seen)))
+            seen += [update for update in got if update["events"]]
+            last = got[-1]["version"]
+        buying.join()
+    assert seen == answers
+
+
+def test_a_full_server_says_retry_serves_requests_and_stops_without_waiting(casino, ann, capfd):
+    limits = {"REDFELT_MAX_STREAMS": "2", "REDFELT_MAX_STREAMS_PER_PLAYER": "1"}
+    with serving(casino, **limits, REDFELT_HEARTBEAT_MS="60000") as server:
+        with get(server, ann) as closed_tab:
+            next(read(closed_tab))
+        streams = [read(get(server, client)) for client in (ann, casino.auditor)]
+        assert [next(updates)["events"] for updates in streams] == [[], []]
+        refused = get(server, casino.support)
+        assert refused.status_code == 200
+        assert "streams_full" in refused.text
+        assert "\nretry: " in refused.text
+        kept_alive = requests.Session()
+        assert kept_alive.get(f"{server.url}/readyz", timeout=60).status_code == 200
+
+        server.send_signal(signal.SIGTERM)
+        assert [list(updates) for updates in streams] == [[], []]  # a cut would raise
+        assert server.wait(60) == 0
+        kept_alive.close()
+    assert not re.search("Traceback|graceful timeout", capfd.readouterr().err)
+
+
+def test_a_stream_outlives_a_restart_of_redis(tmp_path):
+    private = PrivateRedis(StoreSettings(data_dir=str(tmp_path)))
+    environ = {"REDFELT_REDIS_URL": private.url, "REDFELT_DATA_DIR": str(tmp_path)}
+    with private.running(), Casino.opened(environ) as casino:
+        casino.table()
+        ann = casino.seated("ann")
+        with ann.send("GET", STREAM) as response:
+            updates = updates_in(response.response)
+            next(updates)
+            casino.house.store.redis.shutdown()
+            eventually(lambda: not private.is_running())
+            private.ensure()
+            answers = [ann.buy_in(1), ann.buy_in(2)]
+            assert until(updates, answers[-1]["version"]) == answers
+
+
+@contextmanager
+def another_origin():
+    class Blank(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response_only(200)
+            self.send_header("Content-Type", "text/html")
+            self.end_headers()
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Blank) as site:
+        threading.Thread(target=site.serve_forever, args=[0.02]).start()
+        try:
+            yield f"http://127.0.0.1:{site.server_port}"
+        finally:
+            site.shutdown()
+
+
+FOLLOW = """async ([stream, token]) => {
+  const headers = {Authorization: `Bearer ${token}`};
+  const {ticket} = await (await fetch(`${stream}-tickets`, {method: "POST", headers})).json();
+  window.seen = [];
+  new EventSource(`${stream}?ticket=${ticket}`).onmessage = (m) => seen.push(JSON.parse(m.data));
+}"""
+
+
+def test_a_plain_event_source_on_another_origin_resumes_after_a_restart(casino, ann, pages):  # noqa: F811
+    with another_origin() as origin:
+        page = pages(origin)
+        with serving(casino, REDFELT_CORS_ORIGINS=origin) as server:
+            page.evaluate(FOLLOW, [server.url + STREAM, ann.token])
+            page.wait_for_function("seen.length == 1")
+            answers = [ann.buy_in(1)]
+            page.wait_for_function("seen.length == 2")
+        answers += [ann.buy_in(2), ann.buy_in(3)]
+        with serving(casino, server.port, REDFELT_CORS_ORIGINS=origin):
+            page.wait_for_function("seen.length == 4")
+            answers.append(ann.buy_in(4))
+            page.wait_for_function("seen.length == 5")
+            assert page.evaluate("seen.slice(1)") == answers
+            page.close()
