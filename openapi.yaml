@@ -47,6 +47,8 @@ tags:
   description: Creating, changing and looking at tables.
 - name: wallets
   description: Deposits, withdrawals and adjustments.
+- name: webhooks
+  description: Webhooks.
 paths:
   /.well-known/jwks.json:
     get:
@@ -80,6 +82,8 @@ paths:
           $ref: '#/components/responses/BadRequest'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -110,6 +114,8 @@ paths:
           $ref: '#/components/responses/BadRequest'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -143,6 +149,8 @@ paths:
           $ref: '#/components/responses/BadRequest'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -173,6 +181,8 @@ paths:
           $ref: '#/components/responses/BadRequest'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -231,6 +241,8 @@ paths:
           $ref: '#/components/responses/Forbidden'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -284,6 +296,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '422':
           $ref: '#/components/responses/InvalidValueOrIdempotencyKeyReused'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -335,6 +349,8 @@ paths:
           $ref: '#/components/responses/BadRequest'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -434,6 +450,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '422':
           $ref: '#/components/responses/InvalidValueOrIdempotencyKeyReused'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -553,6 +571,8 @@ paths:
           $ref: '#/components/responses/Forbidden'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -644,6 +664,8 @@ paths:
                   $ref: '#/components/examples/dispute_not_found'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -775,6 +797,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '422':
           $ref: '#/components/responses/InvalidValueOrIdempotencyKeyReused'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -924,6 +948,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '422':
           $ref: '#/components/responses/InvalidValueOrIdempotencyKeyReused'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -1062,6 +1088,8 @@ paths:
           $ref: '#/components/responses/BadRequest'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -1137,6 +1165,8 @@ paths:
                   $ref: '#/components/examples/invalid_value'
                 duplicate_card:
                   $ref: '#/components/examples/duplicate_card'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -1242,6 +1272,8 @@ paths:
                   $ref: '#/components/examples/game_not_found'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -1282,6 +1314,8 @@ paths:
           $ref: '#/components/responses/Forbidden'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -1361,6 +1395,8 @@ paths:
                   $ref: '#/components/examples/player_not_found'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -1544,6 +1580,8 @@ paths:
                   $ref: '#/components/examples/idempotency_key_reused'
                 unknown_currency:
                   $ref: '#/components/examples/unknown_currency'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -1695,6 +1733,8 @@ paths:
                   $ref: '#/components/examples/idempotency_key_reused'
                 unknown_currency:
                   $ref: '#/components/examples/unknown_currency'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -1827,6 +1867,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '422':
           $ref: '#/components/responses/InvalidValueOrIdempotencyKeyReused'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -1952,6 +1994,8 @@ paths:
                   $ref: '#/components/examples/player_not_found'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -2033,6 +2077,8 @@ paths:
                   $ref: '#/components/examples/player_not_found'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -2150,6 +2196,8 @@ paths:
                   $ref: '#/components/examples/invalid_value'
                 unknown_currency:
                   $ref: '#/components/examples/unknown_currency'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -2306,6 +2354,8 @@ paths:
                   $ref: '#/components/examples/player_not_found'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -2367,6 +2417,8 @@ paths:
                   $ref: '#/components/examples/player_not_found'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -2429,6 +2481,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -2511,6 +2565,8 @@ paths:
                   $ref: '#/components/examples/transaction_not_found'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -2683,6 +2739,8 @@ paths:
                   $ref: '#/components/examples/idempotency_key_reused'
                 unknown_currency:
                   $ref: '#/components/examples/unknown_currency'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -2785,6 +2843,8 @@ paths:
           $ref: '#/components/responses/Forbidden'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -2935,6 +2995,8 @@ paths:
                   $ref: '#/components/examples/idempotency_key_reused'
                 unknown_currency:
                   $ref: '#/components/examples/unknown_currency'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -3078,6 +3140,8 @@ paths:
                   $ref: '#/components/examples/version_not_found'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -3293,6 +3357,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -3518,6 +3584,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '422':
           $ref: '#/components/responses/InvalidValueOrIdempotencyKeyReused'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -3733,6 +3801,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '422':
           $ref: '#/components/responses/InvalidValueOrIdempotencyKeyReused'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -3913,6 +3983,8 @@ paths:
                   $ref: '#/components/examples/table_not_found'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -4035,6 +4107,8 @@ paths:
                   $ref: '#/components/examples/table_not_found'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -4192,6 +4266,8 @@ paths:
                   $ref: '#/components/examples/table_not_found'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -4320,6 +4396,8 @@ paths:
                   $ref: '#/components/examples/round_not_found'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -4644,6 +4722,8 @@ paths:
                   $ref: '#/components/examples/idempotency_key_reused'
                 duplicate_card:
                   $ref: '#/components/examples/duplicate_card'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -4729,6 +4809,8 @@ paths:
                   $ref: '#/components/examples/round_not_found'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -4937,6 +5019,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '422':
           $ref: '#/components/responses/InvalidValueOrIdempotencyKeyReused'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -5084,6 +5168,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '422':
           $ref: '#/components/responses/InvalidValueOrIdempotencyKeyReused'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -5195,6 +5281,8 @@ paths:
                   $ref: '#/components/examples/evidence_too_large'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -5311,6 +5399,8 @@ paths:
                   $ref: '#/components/examples/round_not_over'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -5423,6 +5513,8 @@ paths:
                   $ref: '#/components/examples/round_not_found'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -5651,6 +5743,8 @@ paths:
                   $ref: '#/components/examples/round_not_over'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -5928,6 +6022,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '422':
           $ref: '#/components/responses/InvalidValueOrIdempotencyKeyReused'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -6024,6 +6120,8 @@ paths:
                   $ref: '#/components/examples/table_not_found'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -6102,6 +6200,528 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '422':
           $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
+        '500':
+          $ref: '#/components/responses/InternalError'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /v1/webhooks:
+    get:
+      operationId: list_webhooks
+      tags:
+      - webhooks
+      summary: The webhooks, oldest first.
+      description: 'For: operator.'
+      security:
+      - bearer: []
+      x-roles:
+      - operator
+      parameters:
+      - name: limit
+        in: query
+        required: false
+        description: The most items in a page.
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 500
+      - name: cursor
+        in: query
+        required: false
+        description: The last page's `next`.
+        schema:
+          type: string
+      responses:
+        '200':
+          description: OK.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/WebhookViewPage'
+              example:
+                items:
+                - id: wh_5d1c0b7e92a4f3186c20e7ab
+                  url: https://backend.example/redfelt
+                  events:
+                  - round.settled
+                  - round.voided
+                  created_at: '2026-01-05T20:15:03.120Z'
+                  delivery:
+                    status: ok
+                    behind: 0
+                    delivered: 0
+                    retrying: 0
+                    given_up: 0
+                    last_delivered_at: null
+                    last_error: null
+                next: null
+        '400':
+          $ref: '#/components/responses/BadRequest'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '422':
+          $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
+        '500':
+          $ref: '#/components/responses/InternalError'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    post:
+      operationId: create_webhook
+      tags:
+      - webhooks
+      summary: Send what happens from now on to a URL, signed as Standard Webhooks.
+      description: 'For: operator.'
+      security:
+      - bearer: []
+      x-roles:
+      - operator
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/WebhookRequest'
+            example:
+              url: https://backend.example/redfelt
+              events:
+              - round.settled
+              - round.voided
+      responses:
+        '201':
+          description: Created.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/NewWebhook'
+              example:
+                id: wh_5d1c0b7e92a4f3186c20e7ab
+                url: https://backend.example/redfelt
+                events:
+                - round.settled
+                - round.voided
+                created_at: '2026-01-05T20:15:03.120Z'
+                delivery:
+                  status: ok
+                  behind: 0
+                  delivered: 0
+                  retrying: 0
+                  given_up: 0
+                  last_delivered_at: null
+                  last_error: null
+                secret: whsec_AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=
+        '400':
+          $ref: '#/components/responses/BadRequestOrUnreadableBody'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '409':
+          description: '- `too_many_webhooks`: There can be 20 webhooks.'
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - too_many_webhooks
+              examples:
+                too_many_webhooks:
+                  $ref: '#/components/examples/too_many_webhooks'
+        '413':
+          $ref: '#/components/responses/BodyTooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '422':
+          $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
+        '500':
+          $ref: '#/components/responses/InternalError'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /v1/webhooks/{webhook}:
+    delete:
+      operationId: delete_webhook
+      tags:
+      - webhooks
+      summary: Stop sending to a webhook, for good.
+      description: 'For: operator.'
+      security:
+      - bearer: []
+      x-roles:
+      - operator
+      parameters:
+      - name: webhook
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+        example: 5f0c2a91d4e87b36
+      responses:
+        '204':
+          description: Deleted.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+        '400':
+          $ref: '#/components/responses/BadRequest'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          description: |-
+            - `route_not_found`: There is no such route. See /openapi.json.
+            - `webhook_not_found`: There is no webhook with that id.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - route_not_found
+                      - webhook_not_found
+              examples:
+                route_not_found:
+                  $ref: '#/components/examples/route_not_found'
+                webhook_not_found:
+                  $ref: '#/components/examples/webhook_not_found'
+        '422':
+          $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
+        '500':
+          $ref: '#/components/responses/InternalError'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    get:
+      operationId: get_webhook
+      tags:
+      - webhooks
+      summary: A webhook, and how its delivery is going.
+      description: 'For: operator.'
+      security:
+      - bearer: []
+      x-roles:
+      - operator
+      parameters:
+      - name: webhook
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+        example: 5f0c2a91d4e87b36
+      responses:
+        '200':
+          description: OK.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/WebhookView'
+              example:
+                id: wh_5d1c0b7e92a4f3186c20e7ab
+                url: https://backend.example/redfelt
+                events:
+                - round.settled
+                - round.voided
+                created_at: '2026-01-05T20:15:03.120Z'
+                delivery:
+                  status: ok
+                  behind: 0
+                  delivered: 0
+                  retrying: 0
+                  given_up: 0
+                  last_delivered_at: null
+                  last_error: null
+        '400':
+          $ref: '#/components/responses/BadRequest'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          description: |-
+            - `route_not_found`: There is no such route. See /openapi.json.
+            - `webhook_not_found`: There is no webhook with that id.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - route_not_found
+                      - webhook_not_found
+              examples:
+                route_not_found:
+                  $ref: '#/components/examples/route_not_found'
+                webhook_not_found:
+                  $ref: '#/components/examples/webhook_not_found'
+        '422':
+          $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
+        '500':
+          $ref: '#/components/responses/InternalError'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /v1/webhooks/{webhook}/deliveries:
+    get:
+      operationId: list_deliveries
+      tags:
+      - webhooks
+      summary: The messages being retried, the last 100 given up and the last 20 delivered, newest first.
+      description: 'For: operator.'
+      security:
+      - bearer: []
+      x-roles:
+      - operator
+      parameters:
+      - name: webhook
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+        example: 5f0c2a91d4e87b36
+      - name: limit
+        in: query
+        required: false
+        description: The most items in a page.
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 500
+      - name: cursor
+        in: query
+        required: false
+        description: The last page's `next`.
+        schema:
+          type: string
+      - name: status
+        in: query
+        required: false
+        schema:
+          type: string
+          enum:
+          - retrying
+          - failed
+          - delivered
+      responses:
+        '200':
+          description: OK.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DeliveryViewPage'
+              example:
+                items:
+                - id: msg_1042_2_9f2c41d07be3a655
+                  type: round.settled
+                  status: delivered
+                  attempts: 1
+                  last_attempt_at: '2026-01-05T20:15:03.120Z'
+                  next_attempt_at: null
+                  response_status: 200
+                  error: null
+                next: null
+        '400':
+          $ref: '#/components/responses/BadRequest'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          description: |-
+            - `route_not_found`: There is no such route. See /openapi.json.
+            - `webhook_not_found`: There is no webhook with that id.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - route_not_found
+                      - webhook_not_found
+              examples:
+                route_not_found:
+                  $ref: '#/components/examples/route_not_found'
+                webhook_not_found:
+                  $ref: '#/components/examples/webhook_not_found'
+        '422':
+          $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
+        '500':
+          $ref: '#/components/responses/InternalError'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /v1/webhooks/{webhook}/redeliveries:
+    post:
+      operationId: redeliver
+      tags:
+      - webhooks
+      summary: Send messages again, under the same ids.
+      description: |-
+        One `message`, or everything `from` a time, or with neither, those retrying or failed.
+
+        For: operator.
+      security:
+      - bearer: []
+      x-roles:
+      - operator
+      parameters:
+      - name: webhook
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+        example: 5f0c2a91d4e87b36
+      - name: Idempotency-Key
+        in: header
+        required: false
+        description: A repeat with the same key gets the first answer. Keys are scoped to the caller and
+          the path, and kept for at least 24 hours.
+        schema:
+          type: string
+          pattern: ^[ -~]{1,255}$
+      requestBody:
+        required: false
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RedeliveryRequest'
+            example:
+              from: '2026-01-05T20:15:03.120Z'
+      responses:
+        '202':
+          description: They will be sent again.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            Idempotent-Replayed:
+              $ref: '#/components/headers/Idempotent-Replayed'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Redelivery'
+              example:
+                webhook: wh_5d1c0b7e92a4f3186c20e7ab
+                status: queued
+        '400':
+          $ref: '#/components/responses/BadRequestOrUnreadableBodyOrIdempotencyKeyInvalid'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          description: |-
+            - `route_not_found`: There is no such route. See /openapi.json.
+            - `webhook_not_found`: There is no webhook with that id.
+            - `message_not_found`: This webhook has no message with that id.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            Idempotent-Replayed:
+              $ref: '#/components/headers/Idempotent-Replayed'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - route_not_found
+                      - webhook_not_found
+                      - message_not_found
+              examples:
+                route_not_found:
+                  $ref: '#/components/examples/route_not_found'
+                webhook_not_found:
+                  $ref: '#/components/examples/webhook_not_found'
+                message_not_found:
+                  $ref: '#/components/examples/message_not_found'
+        '409':
+          description: '- `too_many_redeliveries`: 100 redeliveries are waiting for this webhook.'
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            Idempotent-Replayed:
+              $ref: '#/components/headers/Idempotent-Replayed'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - too_many_redeliveries
+              examples:
+                too_many_redeliveries:
+                  $ref: '#/components/examples/too_many_redeliveries'
+        '413':
+          $ref: '#/components/responses/BodyTooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '422':
+          $ref: '#/components/responses/InvalidValueOrIdempotencyKeyReused'
+        '429':
+          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -6346,6 +6966,27 @@ components:
               $ref: '#/components/examples/invalid_value'
             idempotency_key_reused:
               $ref: '#/components/examples/idempotency_key_reused'
+    RateLimited:
+      description: '- `rate_limited`: Too many requests. Wait for Retry-After, then send it again.'
+      headers:
+        X-Request-Id:
+          $ref: '#/components/headers/X-Request-Id'
+        Retry-After:
+          $ref: '#/components/headers/Retry-After'
+      content:
+        application/problem+json:
+          schema:
+            allOf:
+            - $ref: '#/components/schemas/Problem'
+            - type: object
+              properties:
+                code:
+                  type: string
+                  enum:
+                  - rate_limited
+          examples:
+            rate_limited:
+              $ref: '#/components/examples/rate_limited'
     RouteNotFound:
       description: '- `route_not_found`: There is no such route. See /openapi.json.'
       headers:
@@ -6628,6 +7269,13 @@ components:
         status: 409
         code: loss_limit_reached
         detail: The buy-in could pass a loss limit.
+    message_not_found:
+      value:
+        type: about:blank
+        title: Not Found
+        status: 404
+        code: message_not_found
+        detail: This webhook has no message with that id.
     no_bet:
       value:
         type: about:blank
@@ -6698,6 +7346,13 @@ components:
         status: 409
         code: raise_out_of_range
         detail: A raise is at most the opening bet.
+    rate_limited:
+      value:
+        type: about:blank
+        title: Too Many Requests
+        status: 429
+        code: rate_limited
+        detail: Too many requests. Wait for Retry-After, then send it again.
     reference_used:
       value:
         type: about:blank
@@ -6832,6 +7487,13 @@ components:
         status: 409
         code: too_many_notes
         detail: A dispute takes up to 100 notes.
+    too_many_redeliveries:
+      value:
+        type: about:blank
+        title: Conflict
+        status: 409
+        code: too_many_redeliveries
+        detail: 100 redeliveries are waiting for this webhook.
     too_many_tables:
       value:
         type: about:blank
@@ -6839,6 +7501,13 @@ components:
         status: 409
         code: too_many_tables
         detail: A player may sit at up to 8 tables.
+    too_many_webhooks:
+      value:
+        type: about:blank
+        title: Conflict
+        status: 409
+        code: too_many_webhooks
+        detail: There can be 20 webhooks.
     transaction_not_found:
       value:
         type: about:blank
@@ -6896,6 +7565,13 @@ components:
         status: 409
         code: wallet_full
         detail: A wallet takes deposits up to a balance of 1000000000000000.
+    webhook_not_found:
+      value:
+        type: about:blank
+        title: Not Found
+        status: 404
+        code: webhook_not_found
+        detail: There is no webhook with that id.
   schemas:
     Action:
       oneOf:
@@ -7754,6 +8430,103 @@ components:
       - code
       - decimals
       additionalProperties: false
+    DeliveryState:
+      description: '`behind` counts the log''s commits that are still to be looked at, of any type.'
+      type: object
+      properties:
+        status:
+          enum:
+          - failing
+          - ok
+        behind:
+          type: integer
+        delivered:
+          type: integer
+        retrying:
+          type: integer
+        given_up:
+          type: integer
+        last_delivered_at:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+        last_error:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - status
+      - behind
+      - delivered
+      - retrying
+      - given_up
+      - last_delivered_at
+      - last_error
+    DeliveryView:
+      description: '`id` is the message''s `webhook-id`.'
+      type: object
+      properties:
+        id:
+          type: string
+        type:
+          enum:
+          - dispute.opened
+          - dispute.resolved
+          - report.failed
+          - report.finished
+          - round.settled
+          - round.voided
+          - seat.cashed_out
+        status:
+          enum:
+          - delivered
+          - failed
+          - retrying
+        attempts:
+          type: integer
+        last_attempt_at:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+        next_attempt_at:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+        response_status:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        error:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - id
+      - type
+      - status
+      - attempts
+      - last_attempt_at
+      - next_attempt_at
+      - response_status
+      - error
+    DeliveryViewPage:
+      description: Pass `next` as `cursor` until it is null. A page that is not the last may be short.
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/DeliveryView'
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - items
+      - next
     DepositRequest:
       type: object
       properties:
@@ -8592,6 +9365,39 @@ components:
       - id
       - token
       - expires_at
+    NewWebhook:
+      description: This is the only time that the secret is shown.
+      type: object
+      properties:
+        id:
+          type: string
+        url:
+          type: string
+        events:
+          type: array
+          items:
+            enum:
+            - dispute.opened
+            - dispute.resolved
+            - report.failed
+            - report.finished
+            - round.settled
+            - round.voided
+            - seat.cashed_out
+        created_at:
+          format: date-time
+          type: string
+        delivery:
+          $ref: '#/components/schemas/DeliveryState'
+        secret:
+          type: string
+      required:
+      - id
+      - url
+      - events
+      - created_at
+      - delivery
+      - secret
     NoteRequest:
       type: object
       properties:
@@ -10308,6 +11114,28 @@ components:
       - stack
       - leaving
       - actions
+    Redelivery:
+      type: object
+      properties:
+        webhook:
+          type: string
+        status:
+          enum:
+          - queued
+      required:
+      - webhook
+      - status
+    RedeliveryRequest:
+      type: object
+      properties:
+        message:
+          type: string
+          pattern: ^msg_([1-9][0-9]{0,15})_([0-9]{1,4})_[0-9a-f]{16}$
+        from:
+          type: string
+          format: date-time
+          description: Send everything from this time on again.
+      additionalProperties: false
     ResolutionRequest:
       type: object
       properties:
@@ -11347,6 +12175,76 @@ components:
       required:
       - available
       - on_tables
+    WebhookRequest:
+      type: object
+      properties:
+        url:
+          type: string
+          minLength: 1
+          maxLength: 2000
+          format: uri
+        events:
+          type: array
+          minItems: 1
+          maxItems: 7
+          description: The types to send; if left out, all that there are today.
+          items:
+            type: string
+            enum:
+            - round.settled
+            - round.voided
+            - seat.cashed_out
+            - dispute.opened
+            - dispute.resolved
+            - report.finished
+            - report.failed
+      required:
+      - url
+      additionalProperties: false
+    WebhookView:
+      type: object
+      properties:
+        id:
+          type: string
+        url:
+          type: string
+        events:
+          type: array
+          items:
+            enum:
+            - dispute.opened
+            - dispute.resolved
+            - report.failed
+            - report.finished
+            - round.settled
+            - round.voided
+            - seat.cashed_out
+        created_at:
+          format: date-time
+          type: string
+        delivery:
+          $ref: '#/components/schemas/DeliveryState'
+      required:
+      - id
+      - url
+      - events
+      - created_at
+      - delivery
+    WebhookViewPage:
+      description: Pass `next` as `cursor` until it is null. A page that is not the last may be short.
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/WebhookView'
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - items
+      - next
     WithdrawAction:
       type: object
       properties:
