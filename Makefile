@@ -1,27 +1,48 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --constraint requirements.txt
+export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: run test lint format setup
+.PHONY: run test lint format openapi pins
 
-run: setup
+run: .venv/product
+	@bash .ci/provide redis
 	$(BIN)/redfelt up --demo
 
-test: setup
+test: .venv/tools tests/typescript/node_modules
+	@bash .ci/provide redis chromium curl jq
 	$(BIN)/pytest -n 2 --dist loadfile
 
-lint: .venv/installed
+lint: .venv/tools
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-format: .venv/installed
+format: .venv/tools
 	$(BIN)/ruff format
 	$(BIN)/ruff check --fix
 
-setup: .venv/installed
+openapi:
+	PYTHONPATH=. $(BIN)/python -m service.cli openapi > openapi.yaml
 
-.venv/installed: pyproject.toml
+# Pins the newest versions that pyproject.toml allows.
+pins:
+	rm -rf .tools/pins && $(PYTHON) -m venv .tools/pins
+	.tools/pins/bin/pip install --quiet '.[dev]' py-rattler
+	.tools/pins/bin/pip list --format=freeze --exclude redfelt --exclude pip --exclude setuptools > requirements.txt
+
+.venv/product: pyproject.toml requirements.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Redfelt needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev]'
-	touch $@
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/tools: .venv/product
+	$(INSTALL) --editable '.[dev]'
+	@touch $@
+
+tests/typescript/node_modules: tests/typescript/package-lock.json | .venv/product
+	@bash .ci/provide node
+	cd tests/typescript && npm ci --no-audit --no-fund
+	@touch $@
