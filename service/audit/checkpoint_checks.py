@@ -23,8 +23,7 @@ class CheckpointChecks:
         self._findings = findings
         self._running, self._agreed, self._failed = GENESIS, 0, False
         self.matched = 0
-        version = log.head(checkpoints.STREAM).partition(":")[0]
-        stored = self._stored(log, keys, int(version) if version.isdecimal() else 0)
+        stored = self._stored(log, keys)
         self._due = heapq.merge(sorted(kept, key=_position), stored, key=_position)
         self._next = next(self._due, None)
 
@@ -53,8 +52,9 @@ class CheckpointChecks:
                 self._findings.note("checkpoint_mismatch", detail, due.position)
             self._next = next(self._due, None)
 
-    def _stored(self, log: Log, keys: jws.PublicKeys, count: int) -> Iterator[Checkpoint]:
+    def _stored(self, log: Log, keys: jws.PublicKeys) -> Iterator[Checkpoint]:
         try:
+            count = int(log.head(checkpoints.STREAM).partition(":")[0] or 0)
             for signed in checkpoints.stored(log, 0, count):
                 try:
                     yield jws.verify(signed.jws, CHECKPOINT, Checkpoint, keys).claims

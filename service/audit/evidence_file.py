@@ -2,10 +2,10 @@
 
 import hashlib
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from events.commit import Entry
 from service.settings import SetupError
@@ -43,6 +43,10 @@ class EvidenceRound(Struct, frozen=True, forbid_unknown_fields=True):
     number: int
     commits: list[EvidenceCommit]
 
+    @property
+    def id(self) -> str:
+        return f"{self.table}/{self.number}"
+
 
 class Evidence(Struct, frozen=True, forbid_unknown_fields=True):
     """What `redfelt verify` checks. `movements` are commits of players' wallets."""
@@ -67,7 +71,7 @@ class Statement(Struct, frozen=True, rename={"start": "from", "end": "to"}):
     rounds: int
     withheld: int
     movements: int
-    decimals: dict[str, int]
+    decimals: dict[str, Annotated[int, Meta(ge=0, le=18)]]
     digest: str
 
 

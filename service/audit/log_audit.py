@@ -51,7 +51,7 @@ def audit_log(
         # In this order, so that the log reaches at least as far as the read models.
         expected = ExpectedModels(models)
         signed = CheckpointChecks(log, jws.public_keys(house.keyring), kept, findings)
-        end = log.position()
+        end = store_checks.recorded_end(log, findings)
         for page in store_checks.pages(log, end, findings):
             for entry in page:
                 signed.step(entry)

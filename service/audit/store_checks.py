@@ -14,6 +14,14 @@ from service.audit.rules.findings import Findings
 MALFORMED = (ValueError, IndexError)
 
 
+def recorded_end(log: Log, findings: Findings) -> int:
+    try:
+        return log.position()
+    except ValueError:
+        findings.note("wrong_head", "The log's recorded end is not a position.")
+        return max((page[-1].position for page in pages(log, 2**63 - 1, Findings())), default=0)
+
+
 def pages(log: Log, end: int, findings: Findings) -> Iterator[list[Entry]]:
     """An entry that lacks the log's fields is reported and stepped over."""
     after, limit = 0, PAGE

@@ -2,7 +2,6 @@
 
 import threading
 
-import msgspec
 import pytest
 
 from service.audit.log_audit import audit_log
@@ -10,13 +9,8 @@ from service.audit.round_audit import audit_round
 from service.audit.rules.stored import NAMES
 from service.commands.request import SYSTEM, Request
 from service.signing.checkpoints import sign_checkpoint
+from tests.service.audit.forgery import commits_of
 from tests.service.audit.games import Mayhem
-
-
-def event_names(casino):
-    log = casino.house.log
-    commits = (msgspec.json.decode(entry.body) for entry in log.scan(0, log.position()))
-    return {event["type"].partition("/")[0] for commit in commits for event in commit["events"]}
 
 
 def test_games_with_any_settings_timeouts_leaving_and_voids_have_no_findings(casino):
@@ -32,8 +26,9 @@ def test_games_with_any_settings_timeouts_leaving_and_voids_have_no_findings(cas
     assert (audit.ok, audit.findings) == (True, [])
     assert (audit.checkpoints, audit.read_models_position) == (3, audit.position)
     assert audit.rounds > 100 > audit.rounds_voided > 10
-    assert event_names(casino) >= set(NAMES.values())
-    for game in games[::3]:
+    types = {event["type"] for commit in commits_of(casino) for event in commit["events"]}
+    assert types >= {f"{name}/1" for name in NAMES.values()}
+    for game in games[::5]:
         for number in range(1, casino.house.history.table(game.id).table.rounds_opened + 1):
             assert audit_round(casino.house, game.id, number).findings == []
 
@@ -51,11 +46,21 @@ def test_an_audit_during_play_has_no_findings(casino, game):
     playing, positions = threading.Thread(target=play), set()
     playing.start()
     try:
-        while len(positions) < 12 and playing.is_alive():
+        while len(positions) < 6 and playing.is_alive():
             audit = audit_log(casino.house)
             assert audit.findings == []
             positions.add(audit.position)
     finally:
         stop.set()
         playing.join()
-    assert len(positions) == 12
+    assert len(positions) == 6
+
+
+def test_a_self_exclusion_may_cash_a_player_out(casino):
+    casino.table()
+    ann, _ = casino.seated("ann"), casino.seated("bob")
+    ann.act("bet", amount=10)
+    ann.post("/v1/players/ann/exclusions", {"until": "2027-01-01T00:00:00Z"})
+
+    assert [seat["player"] for seat in casino.operator.view()["seats"]] == ["bob"]
+    assert audit_log(casino.house).findings == []

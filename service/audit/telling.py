@@ -1,0 +1,75 @@
+"""Findings, voids and a round's story, as lines of text."""
+
+from collections.abc import Iterator, Sequence
+
+from casino.event import Viewer, name_of, show
+from casino.table.events import RoundOpened, SeatEvent
+from casino.times import timestamp
+from events.errors import LogDamaged
+from service.audit.evidence_file import EvidenceRound, Statement
+from service.audit.rules.findings import Basis, Finding, VoidedRound
+from service.audit.rules.walk import NONSENSE
+from service.commands.kinds import TABLES
+from service.story import Story
+
+_BASES: dict[Basis, str] = {
+    "certain": "would have got back {}",
+    "if_stood": "would have got back {} by standing",
+    "if_betting_closed": "would have got back {} by standing, had betting closed then",
+    "seed_kept": "its result cannot be known, since the seed was kept",
+    "cards_not_dealt": "its result cannot be known, since the croupier had cards to deal",
+    "match_unfinished": "its result cannot be known, since the match was not over",
+}
+
+
+def finding_lines(findings: Sequence[Finding], count: int) -> Iterator[str]:
+    for finding in findings:
+        where = [
+            f"{name} {value}"
+            for name in ("round", "seat", "player", "position")
+            if (value := getattr(finding, name)) is not None
+        ]
+        place = f" ({', '.join(where)})" if where else ""
+        mended = " Corrected by an adjustment." if finding.corrected else ""
+        yield f"{finding.code}{place}: {finding.detail}{mended}"
+    standing = count - sum(1 for finding in findings if finding.corrected)
+    listed = f" The first {len(findings):,} are listed." if len(findings) < count else ""
+    yield f"Findings: {count:,}, not corrected: {standing:,}.{listed}" if count else "No findings."
+
+
+def void_lines(voids: Sequence[VoidedRound]) -> Iterator[str]:
+    for void in voids:
+        if void.would_have_paid:
+            voided = f'{void.round} was voided by {void.author}: "{void.reason}"'
+            yield f"{voided} (amounts in minor units of {void.currency})"
+        for seat in void.would_have_paid:
+            outcome = _BASES[seat.basis].format(seat.returned)
+            yield f"  Seat {seat.seat} ({seat.player}) staked {seat.staked}, and {outcome}."
+
+
+def story_of(round: EvidenceRound, statement: Statement | None) -> list[str]:
+    """The seed is out, so every seat's cards are told."""
+    lines: list[str] = []
+    try:
+        lines.extend(_story(round, statement.decimals if statement else {}))
+    except (*NONSENSE, LogDamaged):
+        lines.append("The rest of the round cannot be read.")
+    return lines
+
+
+def _story(round: EvidenceRound, decimals: dict[str, int]) -> Iterator[str]:
+    story = None
+    for commit in (TABLES.decode(each.entry) for each in round.commits):
+        for event in commit.events:
+            if isinstance(event, RoundOpened) and event.round == round.number:
+                known = event.currency in decimals
+                unit = event.currency if known else f"minor units of {event.currency}"
+                story = Story(unit, decimals.get(event.currency, 0))
+            if story is None or event.round not in (None, round.number):
+                continue
+            owner = event.player if isinstance(event, SeatEvent) else None
+            if isinstance(event, SeatEvent):
+                story.names[event.seat] = event.player
+            facts = show(event, Viewer(owner, staff=True))
+            shown = {"type": name_of(type(event)), "round": event.round, "data": facts}
+            yield f"{timestamp(commit.time)}  {story.sentence(shown)}"

@@ -1,0 +1,144 @@
+"""Checks an evidence file, with no server and no store."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from typing import Any
+
+from msgspec import Struct
+
+from service.audit.evidence_file import EVIDENCE, Digest, Evidence, EvidenceRound, Statement
+from service.audit.rules.findings import Finding, Findings, VoidedRound
+from service.audit.rules.round import Round
+from service.audit.rules.walk import Walk
+from service.signing import jws
+from service.signing.claims import RECEIPT, Receipt
+
+
+class Verdict(Struct, frozen=True):
+    """Without a good signature there is no `statement` and no `signer`."""
+
+    ok: bool
+    signer: str | None
+    signer_confirmed: bool
+    statement: Statement | None
+    rounds: int
+    rounds_voided: int
+    movements: int
+    receipts: int
+    finding_count: int
+    findings: list[Finding]
+    voids: list[VoidedRound]
+    story: list[str] = []
+
+
+def verify(evidence: Evidence, keys: jws.PublicKeys | None, tokens: Sequence[str] = ()) -> Verdict:
+    """`tokens` are receipts, which must tell the same story as the evidence."""
+    findings = Findings()
+    signed = _signature(evidence, keys, findings)
+    receipts, matched = _receipts(tokens, keys, findings), 0
+    with closing(Walk(findings)) as walk:
+        for round in evidence.rounds:
+            played = _audit(walk, round)
+            for receipt in receipts.pop(round.id, ()):
+                matched += _matches(receipt, round, played, findings)
+        for commit in evidence.movements:
+            walk.one_movement(commit.previous, commit.entry)
+    for id in receipts:
+        findings.add(Finding("receipt_mismatch", "The receipt's round is not in the file.", id))
+    if signed:
+        _check_sequence(evidence.rounds, signed.claims, findings)
+    return Verdict(
+        ok=findings.ok,
+        signer=signed.kid if signed else None,
+        signer_confirmed=bool(signed and signed.confirmed),
+        statement=signed.claims if signed else None,
+        rounds=findings.rounds,
+        rounds_voided=findings.rounds_voided,
+        movements=len(evidence.movements),
+        receipts=matched,
+        finding_count=findings.count,
+        findings=findings.kept,
+        voids=findings.voids,
+    )
+
+
+def _signature(
+    evidence: Evidence, keys: jws.PublicKeys | None, findings: Findings
+) -> jws.Signed[Statement] | None:
+    try:
+        signed = jws.verify(evidence.jws, EVIDENCE, Statement, keys)
+    except jws.BadSignature as error:
+        findings.note("bad_signature", f"The signature {error}.")
+        return None
+    digest = Digest()
+    for round in evidence.rounds:
+        digest.add_round(round)
+    for commit in evidence.movements:
+        digest.add_commit("movement", commit)
+    if digest.hex() != signed.claims.digest:
+        findings.note("bad_signature", "The file's commits are not the ones that were signed.")
+        return None
+    return signed
+
+
+def _receipts(
+    tokens: Sequence[str], keys: jws.PublicKeys | None, findings: Findings
+) -> dict[str, list[Receipt]]:
+    by_round: dict[str, list[Receipt]] = {}
+    for token in tokens:
+        try:
+            receipt = jws.verify(token, RECEIPT, Receipt, keys).claims
+        except jws.BadSignature as error:
+            findings.note("bad_signature", f"A receipt's signature {error}.")
+        else:
+            by_round.setdefault(receipt.round, []).append(receipt)
+    return by_round
+
+
+def _audit(walk: Walk, round: EvidenceRound) -> Round[Any] | None:
+    played = None
+    if {commit.stream for commit in round.commits} == {f"table/{round.table}"}:
+        entries = (commit.entry for commit in round.commits)
+        table = walk.one_round(round.number, round.commits[0].previous, entries)
+        played = table.last_round if table else None
+    if played is None or played.id != round.id:
+        detail = "The file does not hold the round from its opening to its end."
+        walk.findings.add(Finding("missing_commit", detail, round.id))
+    return played
+
+
+def _matches(
+    receipt: Receipt, round: EvidenceRound, played: Round[Any] | None, findings: Findings
+) -> bool:
+    if played is None or played.ending is None or round.commits[-1].hash != receipt.hash:
+        detail = "The round does not end in the commit that the receipt was signed for."
+    else:
+        paid = {
+            (seat, bet.player, bet.staked, *played.paid.get(seat, ()))
+            for seat, bet in played.bets.items()
+        }
+        stated = {(r.seat, r.player, r.staked, r.outcome, r.returned) for r in receipt.results}
+        seeds = played.opened.commitment, played.ending.server_seed
+        if stated <= paid and seeds == (receipt.commitment, receipt.server_seed):
+            return True
+        detail = "The receipt states another result or seed than the round's commits."
+    findings.add(Finding("receipt_mismatch", detail, round.id))
+    return False
+
+
+def _check_sequence(rounds: list[EvidenceRound], statement: Statement, findings: Findings) -> None:
+    """A table's rounds follow one another, so the house cannot drop or replace one among them."""
+    latest: dict[str, EvidenceRound] = {}
+    skipped = 0
+    for round in (round for round in rounds if round.commits):
+        before, latest[round.table] = latest.get(round.table), round
+        if before is None:
+            continue
+        skipped += max(0, round.number - before.number - 1)
+        last, first = before.commits[-1], round.commits[0]
+        forked = last.position == first.position and last.hash != first.hash
+        if forked or round.number <= before.number or first.position < last.position:
+            findings.add(Finding("broken_chain", f"It does not follow {before.id}.", round.id))
+    if statement.player is None and skipped > statement.withheld:
+        left_out = skipped - statement.withheld
+        findings.note("missing_commit", f"The file leaves out {left_out} of the period's rounds.")

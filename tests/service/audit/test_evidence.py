@@ -1,0 +1,172 @@
+"""Evidence files, and `redfelt verify`."""
+
+import io
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from casino.refusals import Refusal
+from casino.table.commands import Void
+from service.audit import evidence
+from service.audit.rules.findings import Scope
+from service.cli.main import main
+from service.commands import tables
+from service.commands.request import SYSTEM, Request
+from tests.service.audit.forgery import (
+    codes,
+    commits_of,
+    find,
+    only,
+    pay_wrongly,
+    played,
+    rewritten,
+    run,
+    won_at_croupier,
+)
+
+ROUND = "/v1/tables/main/rounds/1"
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(name, content):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
+        return path
+
+    return save
+
+
+def period(casino, **scope):
+    file = io.BytesIO()
+    evidence.write_evidence(casino.house, Scope(**scope), file.write)
+    return file.getvalue()
+
+
+def test_a_rounds_evidence_verifies_with_no_store_and_tells_its_story(casino, save):
+    won_at_croupier(casino)
+    file = save("round.json", casino.auditor.get(f"{ROUND}/evidence"))
+    keys = save("keys.json", casino.anyone.get("/.well-known/jwks.json"))
+    nowhere = {"REDFELT_DATA_DIR": str(file.parent / "nowhere")}
+
+    bare = CliRunner().invoke(main, ["verify", str(file)], env=nowhere)
+    keyed = CliRunner().invoke(main, ["verify", str(file), "--keys", str(keys)], env=nowhere)
+
+    assert (bare.exit_code, keyed.exit_code) == (0, 0)
+    assert "The signer is unconfirmed" in bare.stdout
+    assert "The signer is confirmed" in keyed.stdout
+    assert "Seat 1 (ann) wins: 1.50 EUR staked, 3.00 EUR returned" in keyed.stdout
+    assert "Round 2" not in keyed.stdout
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_copy_saved_again_still_verifies(casino, save, encoding):
+    casino.table()
+    casino.player("zoe", name="Zoë 🂡").buy_in(100)
+    casino.operator.post(f"{ROUND}/void", {"reason": "Ça suffit."})
+    text = json.dumps(json.loads(period(casino)), indent=4, sort_keys=True, ensure_ascii=False)
+    result = run(casino, "verify", save("copy.json", text.replace("\n", "\r\n").encode(encoding)))
+    assert (result["ok"], result["rounds"], result["movements"]) == (True, 1, 2)
+
+
+def test_an_edited_file_and_a_strangers_key_are_named(casino, save):
+    won_at_croupier(casino)
+    honest = casino.auditor.send("GET", f"{ROUND}/evidence").data
+    edited = save("edited.json", honest.replace(b"9c", b"Kc"))
+    assert codes(run(casino, "verify", edited)) == {"bad_signature", "broken_chain", "wrong_payout"}
+
+    keys = save("keys.json", {"keys": [{"kty": "OKP", "x": "A" * 43}]})
+    result = run(casino, "verify", save("honest.json", honest), "--keys", keys)
+    assert (codes(result), result["signer_confirmed"]) == ({"bad_signature"}, False)
+
+
+@pytest.mark.parametrize("content", [b"", b"[" * 10_000, b'{"format": "other/1"}', b"\xff\x00"])
+def test_a_file_that_is_no_evidence_is_refused_in_one_line(save, content):
+    done = CliRunner().invoke(main, ["verify", str(save("bad.json", content))])
+    assert (done.exit_code, done.stderr.count("\n"), "bad.json" in done.stderr) == (2, 1, True)
+
+
+def test_a_signed_wrong_payout_is_found_and_its_adjustment_goes_with_it(casino, save):
+    won_at_croupier(casino)
+    pay_wrongly(casino, -7)
+    later = casino.another_process()
+    result = run(casino, "verify", save("a.json", later.auditor.get(f"{ROUND}/evidence")))
+    assert only(result, "code", "expected", "paid") == ("wrong_payout", 300, 293)
+
+    body = {"reference": "r", "currency": "EUR", "amount": 7, "round": "main/1", "reason": "Short."}
+    later.operator.post("/v1/players/ann/adjustments", body)
+    result = run(casino, "verify", save("b.json", later.auditor.get(f"{ROUND}/evidence")))
+    assert (result["ok"], *only(result, "corrected")) == (True, True)
+
+
+def test_a_receipt_exposes_a_round_that_was_rewritten_afterwards(casino, save):
+    receipt = save("receipt.json", won_at_croupier(casino).get(f"{ROUND}/receipt"))
+    file = save("before.json", casino.auditor.get(f"{ROUND}/evidence"))
+    assert run(casino, "verify", file, "--receipt", receipt)["receipts"] == 1
+
+    with rewritten(casino) as commits:
+        find(commits, "cards.dealt", -1)[1]["cards"] = ["8c"]
+    file = save("after.json", casino.another_process().auditor.get(f"{ROUND}/evidence"))
+
+    assert run(casino, "verify", file)["ok"]
+    assert codes(run(casino, "verify", file, "--receipt", receipt)) == {"receipt_mismatch"}
+
+
+def test_evidence_holds_nothing_of_a_live_round_a_kept_seed_or_a_session(casino, save):
+    players = played(casino, 1, "red_carpet", target_score=1, bidding_points=1)
+    for player in players:
+        player.act("bet", amount=100)
+    tables.send(casino.house.runner, Request(SYSTEM), "void", "main", Void(2, "Lost.", "x", False))
+    casino.play(players)
+    for player in players:
+        player.act("bet", amount=100)
+
+    file = period(casino)
+
+    kept = ("cards.received/1", "bet.placed/1")
+    secrets = [
+        commit["salt"]
+        for commit in commits_of(casino)
+        for event in commit["events"]
+        if "digest" in event or (event["type"] in kept and event["round"] in (2, 4))
+    ]
+    assert len(secrets) > 8
+    assert not [salt for salt in secrets if salt.encode() in file]
+    result = run(casino, "verify", save("period.json", file), "--round", "main/3")
+    assert (result["ok"], result["rounds"], result["statement"]["withheld"]) == (True, 2, 1)
+    assert "Round 3 opens" in result["story"][0]
+    for number in (2, 4):
+        path = f"/v1/tables/main/rounds/{number}/evidence"
+        assert casino.auditor.refused("GET", path) == (409, "round_not_over")
+
+
+def test_a_period_takes_the_rounds_that_ended_in_it(casino):
+    players = played(casino, rounds=2)
+    noon = casino.clock.now = casino.clock.now + 1
+    casino.play(players)
+
+    def held(**scope):
+        file = json.loads(period(casino, **scope))
+        return [round["number"] for round in file["rounds"]], len(file["movements"])
+
+    assert held(end=noon) == ([1, 2], 4)
+    assert held(start=noon) == ([3], 0)
+    assert held(player="ann") == ([1, 2, 3], 2)
+    assert held(table="other") == ([], 0)
+
+
+def test_a_round_that_the_house_left_out_is_missed(casino, save, monkeypatch):
+    played(casino)
+    finished = evidence._finished
+    monkeypatch.setattr(
+        evidence, "_finished", lambda *a: (r for r in finished(*a) if r.number != 2)
+    )
+    assert codes(run(casino, "verify", save("period.json", period(casino)))) == {"missing_commit"}
+
+
+def test_evidence_past_its_limit_is_refused(casino, monkeypatch):
+    played(casino, rounds=1)
+    monkeypatch.setattr(evidence, "MAX_WRITTEN_BYTES", 1000)
+    with pytest.raises(Refusal, match="shorter period"):
+        period(casino)
