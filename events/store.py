@@ -71,7 +71,7 @@ def _connect(url: str) -> Redis:
             "protocol": 2,
             "decode_responses": False,
         }
-        pool = BlockingConnectionPool(**options)
+        pool = BlockingConnectionPool(**options)  # type: ignore[no-untyped-call]
         pool.connection_class(**pool.connection_kwargs)  # an unknown option fails here, not later
     except (TypeError, ValueError) as error:
         raise StoreError(f"The Redis URL is not usable: {error}") from error

@@ -6,6 +6,10 @@ from flask import Response
 from tests.kit import Casino, Client
 
 
+class Reply(Response):
+    text = property(lambda self: self.get_data(as_text=True))
+
+
 class Served(Casino):
     def __init__(self, up):
         self.up = up
@@ -17,4 +21,4 @@ class Served(Casino):
             reply = http.request(
                 method, self.up.url + path, query_string, headers=headers, timeout=60, **options
             )
-        return Response(reply.content, reply.status_code, dict(reply.headers))
+        return Reply(reply.content, reply.status_code, dict(reply.headers))

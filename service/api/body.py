@@ -6,6 +6,7 @@ from itertools import accumulate
 from typing import Any, NoReturn
 
 from flask import Request
+from gunicorn.http.errors import ParseException
 from werkzeug.exceptions import ClientDisconnected
 
 from casino.refusals import Refusal
@@ -42,7 +43,7 @@ def _read(request: Request) -> bytes:
             raw += more
             if len(raw) > MAX_BYTES:
                 raise Refusal(TOO_LARGE)
-    except (OSError, ClientDisconnected):
+    except (OSError, ClientDisconnected, ParseException):
         _unreadable("It was cut off, or its chunks are malformed.")
     if len(raw) < (request.content_length or 0):
         _unreadable("It is shorter than its Content-Length.")
