@@ -114,8 +114,6 @@ paths:
           $ref: '#/components/responses/BadRequest'
         '422':
           $ref: '#/components/responses/InvalidValue'
-        '429':
-          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -181,8 +179,6 @@ paths:
           $ref: '#/components/responses/BadRequest'
         '422':
           $ref: '#/components/responses/InvalidValue'
-        '429':
-          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -6726,6 +6722,334 @@ paths:
           $ref: '#/components/responses/InternalError'
         '503':
           $ref: '#/components/responses/Unavailable'
+webhooks:
+  round.settled:
+    post:
+      operationId: on_round_settled
+      summary: A `round.settled` message, sent at least once.
+      parameters:
+      - name: webhook-id
+        in: header
+        required: true
+        description: The same on every attempt, so a repeat can be ignored.
+        schema:
+          type: string
+      - name: webhook-timestamp
+        in: header
+        required: true
+        description: This attempt's time, in seconds since 1970.
+        schema:
+          type: string
+      - name: webhook-signature
+        in: header
+        required: true
+        description: The Standard Webhooks signature.
+        schema:
+          type: string
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                type:
+                  type: string
+                  enum:
+                  - round.settled
+                timestamp:
+                  type: string
+                  format: date-time
+                data:
+                  $ref: '#/components/schemas/RoundRecord'
+              required:
+              - type
+              - timestamp
+              - data
+      responses:
+        2XX:
+          description: Received. Any other answer is tried again.
+  round.voided:
+    post:
+      operationId: on_round_voided
+      summary: A `round.voided` message, sent at least once.
+      parameters:
+      - name: webhook-id
+        in: header
+        required: true
+        description: The same on every attempt, so a repeat can be ignored.
+        schema:
+          type: string
+      - name: webhook-timestamp
+        in: header
+        required: true
+        description: This attempt's time, in seconds since 1970.
+        schema:
+          type: string
+      - name: webhook-signature
+        in: header
+        required: true
+        description: The Standard Webhooks signature.
+        schema:
+          type: string
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                type:
+                  type: string
+                  enum:
+                  - round.voided
+                timestamp:
+                  type: string
+                  format: date-time
+                data:
+                  $ref: '#/components/schemas/RoundRecord'
+              required:
+              - type
+              - timestamp
+              - data
+      responses:
+        2XX:
+          description: Received. Any other answer is tried again.
+  seat.cashed_out:
+    post:
+      operationId: on_seat_cashed_out
+      summary: A `seat.cashed_out` message, sent at least once.
+      parameters:
+      - name: webhook-id
+        in: header
+        required: true
+        description: The same on every attempt, so a repeat can be ignored.
+        schema:
+          type: string
+      - name: webhook-timestamp
+        in: header
+        required: true
+        description: This attempt's time, in seconds since 1970.
+        schema:
+          type: string
+      - name: webhook-signature
+        in: header
+        required: true
+        description: The Standard Webhooks signature.
+        schema:
+          type: string
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                type:
+                  type: string
+                  enum:
+                  - seat.cashed_out
+                timestamp:
+                  type: string
+                  format: date-time
+                data:
+                  type: object
+                  additionalProperties: true
+              required:
+              - type
+              - timestamp
+              - data
+      responses:
+        2XX:
+          description: Received. Any other answer is tried again.
+  dispute.opened:
+    post:
+      operationId: on_dispute_opened
+      summary: A `dispute.opened` message, sent at least once.
+      parameters:
+      - name: webhook-id
+        in: header
+        required: true
+        description: The same on every attempt, so a repeat can be ignored.
+        schema:
+          type: string
+      - name: webhook-timestamp
+        in: header
+        required: true
+        description: This attempt's time, in seconds since 1970.
+        schema:
+          type: string
+      - name: webhook-signature
+        in: header
+        required: true
+        description: The Standard Webhooks signature.
+        schema:
+          type: string
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                type:
+                  type: string
+                  enum:
+                  - dispute.opened
+                timestamp:
+                  type: string
+                  format: date-time
+                data:
+                  type: object
+                  additionalProperties: true
+              required:
+              - type
+              - timestamp
+              - data
+      responses:
+        2XX:
+          description: Received. Any other answer is tried again.
+  dispute.resolved:
+    post:
+      operationId: on_dispute_resolved
+      summary: A `dispute.resolved` message, sent at least once.
+      parameters:
+      - name: webhook-id
+        in: header
+        required: true
+        description: The same on every attempt, so a repeat can be ignored.
+        schema:
+          type: string
+      - name: webhook-timestamp
+        in: header
+        required: true
+        description: This attempt's time, in seconds since 1970.
+        schema:
+          type: string
+      - name: webhook-signature
+        in: header
+        required: true
+        description: The Standard Webhooks signature.
+        schema:
+          type: string
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                type:
+                  type: string
+                  enum:
+                  - dispute.resolved
+                timestamp:
+                  type: string
+                  format: date-time
+                data:
+                  type: object
+                  additionalProperties: true
+              required:
+              - type
+              - timestamp
+              - data
+      responses:
+        2XX:
+          description: Received. Any other answer is tried again.
+  report.finished:
+    post:
+      operationId: on_report_finished
+      summary: A `report.finished` message, sent at least once.
+      parameters:
+      - name: webhook-id
+        in: header
+        required: true
+        description: The same on every attempt, so a repeat can be ignored.
+        schema:
+          type: string
+      - name: webhook-timestamp
+        in: header
+        required: true
+        description: This attempt's time, in seconds since 1970.
+        schema:
+          type: string
+      - name: webhook-signature
+        in: header
+        required: true
+        description: The Standard Webhooks signature.
+        schema:
+          type: string
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                type:
+                  type: string
+                  enum:
+                  - report.finished
+                timestamp:
+                  type: string
+                  format: date-time
+                data:
+                  type: object
+                  additionalProperties: true
+              required:
+              - type
+              - timestamp
+              - data
+      responses:
+        2XX:
+          description: Received. Any other answer is tried again.
+  report.failed:
+    post:
+      operationId: on_report_failed
+      summary: A `report.failed` message, sent at least once.
+      parameters:
+      - name: webhook-id
+        in: header
+        required: true
+        description: The same on every attempt, so a repeat can be ignored.
+        schema:
+          type: string
+      - name: webhook-timestamp
+        in: header
+        required: true
+        description: This attempt's time, in seconds since 1970.
+        schema:
+          type: string
+      - name: webhook-signature
+        in: header
+        required: true
+        description: The Standard Webhooks signature.
+        schema:
+          type: string
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                type:
+                  type: string
+                  enum:
+                  - report.failed
+                timestamp:
+                  type: string
+                  format: date-time
+                data:
+                  type: object
+                  additionalProperties: true
+              required:
+              - type
+              - timestamp
+              - data
+      responses:
+        2XX:
+          description: Received. Any other answer is tried again.
 components:
   securitySchemes:
     bearer:

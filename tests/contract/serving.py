@@ -1,4 +1,4 @@
-"""The test's casino on a real socket, for clients that are not Python."""
+"""A WSGI application on a real socket, for clients that are not Python."""
 
 import threading
 from contextlib import contextmanager
@@ -7,8 +7,8 @@ from werkzeug.serving import make_server
 
 
 @contextmanager
-def served(casino):
-    server = make_server("127.0.0.1", 0, casino.app, threaded=True)
+def served(app):
+    server = make_server("127.0.0.1", 0, app, threaded=True)
     thread = threading.Thread(target=server.serve_forever, args=(0.02,))
     thread.start()
     try:

@@ -67,7 +67,7 @@ def test_errors_follow_from_the_declaration_and_the_refusals():
     }
     assert codes(*buy_in, 409) >= {"table_full", "insufficient_funds"}
     assert codes(*buy_in, 422) >= {"invalid_value", "idempotency_key_reused"}
-    assert {"401", "403", "413", "415", "503"} <= set(operations()[buy_in]["responses"])
+    assert {"401", "403", "413", "415", "429", "503"} <= set(operations()[buy_in]["responses"])
     assert not {"401", "403", "413"} & set(operations()["GET", "/v1/games"]["responses"])
 
 

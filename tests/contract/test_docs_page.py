@@ -6,13 +6,13 @@ __all__ = ["browser", "pages"]
 
 
 def test_the_docs_page_works_under_a_strict_policy_and_asks_no_other_host(casino, pages):
-    with served(casino) as url:
+    with served(casino.app) as url:
         page, asked = pages(), []
         page.on("request", lambda request: asked.append(request.url))
         policy = page.goto(f"{url}/docs").headers["content-security-policy"]
         assert "default-src 'none'" in policy
         assert "unsafe" not in policy
-        expect(page.locator(".opblock")).to_have_count(len(operations()))
+        expect(page.locator(".opblock-tag-section .opblock")).to_have_count(len(operations()))
 
         act = page.locator("#operations-play-act")
         act.locator(".opblock-summary-control").click()

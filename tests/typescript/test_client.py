@@ -27,7 +27,7 @@ def test_a_generated_client_compiles_strictly_and_plays_a_round(casino, tmp_path
     run(programs / "openapi-typescript", ROOT / "openapi.yaml", "-o", "redfelt.ts", folder=folder)
     run(programs / "tsc", folder=folder)
 
-    with served(casino) as url:
+    with served(casino.app) as url:
         key = casino.operator.token
         played = json.loads(
             run("node", "play.js", folder=folder, REDFELT_URL=url, OPERATOR_KEY=key)

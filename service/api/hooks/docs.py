@@ -8,11 +8,6 @@ import flask
 from service.api.hooks.pages import WEB
 from service.house import House
 
-# The viewer's style sheet draws its icons from data: addresses.
-POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
-    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-)
 _VIEWER = {
     "swagger-ui-bundle.js": "text/javascript",
     "swagger-ui.css": "text/css",
@@ -29,7 +24,7 @@ def install(app: flask.Flask, house: House) -> None:
 
 def _page() -> flask.Response:
     page = (WEB / "docs" / "index.html").read_bytes()
-    return flask.Response(page, mimetype="text/html", headers={"Content-Security-Policy": POLICY})
+    return flask.Response(page, mimetype="text/html")
 
 
 def _viewer_file(name: str) -> flask.Response:

@@ -16,6 +16,7 @@ from service.api.openapi.headers import ANSWER_HEADERS, answer_headers, request_
 from service.api.openapi.refs import Json
 from service.api.openapi.requests import Requests
 from service.api.openapi.security import SCHEMES, security
+from service.api.openapi.webhooks import describe_webhooks
 from service.api.route import Route
 
 _ABOUT = """\
@@ -57,6 +58,7 @@ def _describe(routes: list[Route]) -> Json:
         "servers": [{"url": "/"}],
         "tags": [{"name": name, "description": tags[name]} for name in sorted(tags)],
         "paths": paths,
+        "webhooks": describe_webhooks(),
         "components": {
             "securitySchemes": SCHEMES,
             "headers": ANSWER_HEADERS,

@@ -3,15 +3,15 @@
 from collections import defaultdict
 
 from casino.refusals import INVALID_VALUE, Reason, Refusal
-from service import api
 from service.access.credentials import UNAUTHORIZED
 from service.api import problems
+from service.api.hooks.rate_limit import PROBES
 from service.api.openapi.headers import answer_headers
 from service.api.openapi.refs import Json, camel, ref
 from service.api.problems import Invalid, problem, status_of
+from service.api.rate_limits import RATE_LIMITED
 from service.api.route import ANYONE, Route
 from service.commands.request import KEY_REUSED
-from service.discovery import modules_in
 
 
 class Errors:
@@ -57,7 +57,8 @@ class Errors:
 def _implied(route: Route) -> list[Reason]:
     """What `dispatch` and the hooks can refuse, before and after the route's own function."""
     reasons = [problems.BAD_REQUEST, INVALID_VALUE, problems.INTERNAL, problems.UNAVAILABLE]
-    reasons += _rate_limits()
+    if route.function.__name__ not in PROBES:
+        reasons.append(RATE_LIMITED)
     if route.roles != ANYONE:
         reasons += [UNAUTHORIZED, problems.FORBIDDEN]
     if route.parameters.fields:
@@ -69,8 +70,3 @@ def _implied(route: Route) -> list[Reason]:
     if route.idempotency == "required":
         reasons.append(problems.KEY_REQUIRED)
     return reasons
-
-
-def _rate_limits() -> list[Reason]:
-    named = (value for module in modules_in(api) for value in vars(module).values())
-    return [value for value in named if isinstance(value, Reason) and status_of(value) == 429]

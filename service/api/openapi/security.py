@@ -22,5 +22,4 @@ SCHEMES: dict[str, Json] = {
 def security(route: Route) -> list[Json]:
     if route.roles == ANYONE:
         return []
-    takes_ticket = route.query is not None and "ticket" in route.query.fields
-    return [{"bearer": []}, {"ticket": []}] if takes_ticket else [{"bearer": []}]
+    return [{"bearer": []}, {"ticket": []}] if route.takes_ticket else [{"bearer": []}]
