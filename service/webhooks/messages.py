@@ -36,6 +36,8 @@ _FIELDS = {
     "seat.cashed_out": ("player", "seat", "amount", "by"),
     "dispute.opened": (*_DISPUTE, "complaint"),
     "dispute.resolved": (*_DISPUTE, "outcome", "reason", "award", "reference"),
+    "report.finished": ("kind", "position", "ok", "finding_count"),
+    "report.failed": ("kind", "reason"),
 }
 _MENTIONED = re.compile("|".join(f'"{re.escape(name)}/' for name in EVENT_TYPES).encode())
 _decode = Codec([dict[str, Any]]).decode
@@ -94,8 +96,6 @@ def _about(house: House, message: Message, commit: Commit[dict[str, Any]]) -> ob
             return house.history.round(id, event["round"]).record(STAFF)
         case "seat.cashed_out":
             return {"table": id, "currency": house.history.table(id).table.currency, **copied}
-        case "report.finished" | "report.failed":
-            return {"id": id, "status": "done" if message.type == "report.finished" else "failed"}
     return {"id": id, **copied}
 
 

@@ -34,8 +34,10 @@ class Listener:
         self.ended = True
         self.inbox.put(None)
         if self.writing_since is not None and self._connection:
-            with suppress(OSError):  # nothing else frees a write that is blocked
-                self._connection.shutdown(socket.SHUT_RDWR)
+            # Nothing else frees a blocked write. Through a copy, the writer meets an ordinary
+            # broken pipe; gevent would give it an error that gunicorn logs with a traceback.
+            with suppress(OSError), self._connection.dup() as copy:
+                copy.shutdown(socket.SHUT_RDWR)
 
     def finish(self) -> None:
         """The connection may go on to carry other requests."""
