@@ -35,6 +35,8 @@ tags:
   description: Players and their sessions.
 - name: protection
   description: Loss limits and self-exclusion.
+- name: reports
+  description: Reports.
 - name: rounds
   description: Round records, replays and refused actions.
 - name: seats
@@ -2735,6 +2737,363 @@ paths:
                   $ref: '#/components/examples/idempotency_key_reused'
                 unknown_currency:
                   $ref: '#/components/examples/unknown_currency'
+        '429':
+          $ref: '#/components/responses/RateLimited'
+        '500':
+          $ref: '#/components/responses/InternalError'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /v1/reports:
+    get:
+      operationId: list_reports
+      tags:
+      - reports
+      summary: Requested and daily reports, by when they were ordered.
+      description: 'For: auditor, operator, support.'
+      security:
+      - bearer: []
+      x-roles:
+      - auditor
+      - operator
+      - support
+      parameters:
+      - name: limit
+        in: query
+        required: false
+        description: The most items in a page.
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 500
+      - name: cursor
+        in: query
+        required: false
+        description: The last page's `next`.
+        schema:
+          type: string
+      - name: from
+        in: query
+        required: false
+        description: The earliest time, included.
+        schema:
+          type: string
+          format: date-time
+      - name: to
+        in: query
+        required: false
+        description: The latest time, excluded.
+        schema:
+          type: string
+          format: date-time
+      - name: order
+        in: query
+        required: false
+        description: Which end comes first.
+        schema:
+          type: string
+          default: newest
+          enum:
+          - oldest
+          - newest
+      responses:
+        '200':
+          description: OK.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ReportViewPage'
+              example:
+                items:
+                - id: 5f0c1d7e9a3b4c6d8e2f1a0b
+                  kind: rtp
+                  status: done
+                  progress: 1.0
+                  position: 1042
+                  from: '2026-01-04T23:00:00.000Z'
+                  to: '2026-01-05T23:00:00.000Z'
+                  time_zone: Europe/Malta
+                  table: null
+                  player: null
+                  daily: false
+                  requested_at: '2026-01-06T08:00:00.000Z'
+                  ended_at: '2026-01-06T08:00:01.250Z'
+                  reason: null
+                  ok: true
+                  finding_count: 0
+                  digests:
+                    json: 9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b
+                    csv: 9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b
+                    html: 9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b
+                next: null
+        '400':
+          $ref: '#/components/responses/BadRequest'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '422':
+          $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
+        '500':
+          $ref: '#/components/responses/InternalError'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    post:
+      operationId: request_report
+      tags:
+      - reports
+      summary: Ask for a report on the log as it stands now.
+      description: 'For: auditor, operator, support.'
+      security:
+      - bearer: []
+      x-roles:
+      - auditor
+      - operator
+      - support
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        required: false
+        description: A repeat with the same key gets the first answer. Keys are scoped to the caller and
+          the path, and kept for at least 24 hours.
+        schema:
+          type: string
+          pattern: ^[ -~]{1,255}$
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ReportRequest'
+            example:
+              kind: rtp
+              from: '2026-01-05'
+              to: '2026-01-06'
+              time_zone: Europe/Malta
+      responses:
+        '202':
+          description: Queued.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            Idempotent-Replayed:
+              $ref: '#/components/headers/Idempotent-Replayed'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ReportAccepted'
+              example:
+                id: 5f0c1d7e9a3b4c6d8e2f1a0b
+                status: queued
+        '400':
+          $ref: '#/components/responses/BadRequestOrUnreadableBodyOrIdempotencyKeyInvalid'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          description: |-
+            - `table_not_found`: There is no such table.
+            - `player_not_found`: There is no such player.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            Idempotent-Replayed:
+              $ref: '#/components/headers/Idempotent-Replayed'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - table_not_found
+                      - player_not_found
+              examples:
+                table_not_found:
+                  $ref: '#/components/examples/table_not_found'
+                player_not_found:
+                  $ref: '#/components/examples/player_not_found'
+        '413':
+          $ref: '#/components/responses/BodyTooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '422':
+          $ref: '#/components/responses/InvalidValueOrIdempotencyKeyReused'
+        '429':
+          description: |-
+            - `rate_limited`: Too many requests. Wait for Retry-After, then send it again.
+            - `too_many_reports`: Too many reports are waiting. Ask again later.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+            Idempotent-Replayed:
+              $ref: '#/components/headers/Idempotent-Replayed'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - rate_limited
+                      - too_many_reports
+              examples:
+                rate_limited:
+                  $ref: '#/components/examples/rate_limited'
+                too_many_reports:
+                  $ref: '#/components/examples/too_many_reports'
+        '500':
+          $ref: '#/components/responses/InternalError'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /v1/reports/{report}:
+    get:
+      operationId: get_report
+      tags:
+      - reports
+      summary: A report's progress, and its result once it is done.
+      description: |-
+        A report that is done also comes as `csv` and `html`. For the kind `evidence`, the format
+        `evidence` is the signed file that `redfelt verify` checks.
+
+        For: auditor, operator, support.
+      security:
+      - bearer: []
+      x-roles:
+      - auditor
+      - operator
+      - support
+      parameters:
+      - name: report
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+        example: 5f0c2a91d4e87b36
+      - name: format
+        in: query
+        required: false
+        schema:
+          type: string
+          default: json
+          enum:
+          - json
+          - csv
+          - html
+          - evidence
+      responses:
+        '200':
+          description: OK.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ReportView'
+              example:
+                id: 5f0c1d7e9a3b4c6d8e2f1a0b
+                kind: rtp
+                status: done
+                progress: 1.0
+                position: 1042
+                from: '2026-01-04T23:00:00.000Z'
+                to: '2026-01-05T23:00:00.000Z'
+                time_zone: Europe/Malta
+                table: null
+                player: null
+                daily: false
+                requested_at: '2026-01-06T08:00:00.000Z'
+                ended_at: '2026-01-06T08:00:01.250Z'
+                reason: null
+                ok: true
+                finding_count: 0
+                digests:
+                  json: 9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b
+                  csv: 9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b
+                  html: 9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b
+                result:
+                  ok: true
+                  findings: []
+            text/csv:
+              schema:
+                type: string
+            text/html:
+              schema:
+                type: string
+            application/octet-stream:
+              schema:
+                type: string
+        '400':
+          $ref: '#/components/responses/BadRequest'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          description: |-
+            - `route_not_found`: There is no such route. See /openapi.json.
+            - `report_not_found`: There is no such report.
+            - `format_not_found`: Only an `evidence` report has that format.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - route_not_found
+                      - report_not_found
+                      - format_not_found
+              examples:
+                route_not_found:
+                  $ref: '#/components/examples/route_not_found'
+                report_not_found:
+                  $ref: '#/components/examples/report_not_found'
+                format_not_found:
+                  $ref: '#/components/examples/format_not_found'
+        '409':
+          description: '- `report_not_done`: The report has no files until it is done.'
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - report_not_done
+              examples:
+                report_not_done:
+                  $ref: '#/components/examples/report_not_done'
+        '422':
+          $ref: '#/components/responses/InvalidValue'
         '429':
           $ref: '#/components/responses/RateLimited'
         '500':
@@ -7526,6 +7885,13 @@ components:
         status: 403
         code: forbidden
         detail: This credential may not do that.
+    format_not_found:
+      value:
+        type: about:blank
+        title: Not Found
+        status: 404
+        code: format_not_found
+        detail: Only an `evidence` report has that format.
     game_not_found:
       value:
         type: about:blank
@@ -7684,6 +8050,20 @@ components:
         status: 409
         code: reference_used
         detail: This reference already moved money, with other values.
+    report_not_done:
+      value:
+        type: about:blank
+        title: Conflict
+        status: 409
+        code: report_not_done
+        detail: The report has no files until it is done.
+    report_not_found:
+      value:
+        type: about:blank
+        title: Not Found
+        status: 404
+        code: report_not_found
+        detail: There is no such report.
     round_not_found:
       value:
         type: about:blank
@@ -7818,6 +8198,13 @@ components:
         status: 409
         code: too_many_redeliveries
         detail: 100 redeliveries are waiting for this webhook.
+    too_many_reports:
+      value:
+        type: about:blank
+        title: Too Many Requests
+        status: 429
+        code: too_many_reports
+        detail: Too many reports are waiting. Ask again later.
     too_many_tables:
       value:
         type: about:blank
@@ -11460,6 +11847,177 @@ components:
           format: date-time
           description: Send everything from this time on again.
       additionalProperties: false
+    ReportAccepted:
+      type: object
+      properties:
+        id:
+          type: string
+        status:
+          enum:
+          - queued
+      required:
+      - id
+      - status
+    ReportRequest:
+      type: object
+      properties:
+        kind:
+          type: string
+          enum:
+          - payout_audit
+          - rtp
+          - ledger
+          - significant_events
+          - evidence
+        from:
+          type: string
+          pattern: ^[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt ][0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]{1,9})?)?([Zz]|[-+][0-9]{2}:[0-9]{2})?)?$
+          description: The period's start, included. A date, or a time; with no offset, in `time_zone`.
+        to:
+          type: string
+          pattern: ^[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt ][0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]{1,9})?)?([Zz]|[-+][0-9]{2}:[0-9]{2})?)?$
+          description: The period's end, excluded. A date, or a time; with no offset, in `time_zone`.
+        time_zone:
+          type: string
+          description: An IANA zone. The casino's own if left out.
+        table:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+        player:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+      required:
+      - kind
+      additionalProperties: false
+    ReportView:
+      description: '`progress` runs from 0 to 1. `digests` has each format''s SHA-256. Lists have no `result`.'
+      type: object
+      properties:
+        id:
+          type: string
+        kind:
+          enum:
+          - evidence
+          - ledger
+          - payout_audit
+          - rtp
+          - significant_events
+        status:
+          enum:
+          - done
+          - failed
+          - queued
+          - running
+        progress:
+          type: number
+        position:
+          type: integer
+        from:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+        to:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+        time_zone:
+          type: string
+        table:
+          anyOf:
+          - type: string
+          - type: 'null'
+        player:
+          anyOf:
+          - type: string
+          - type: 'null'
+        daily:
+          type: boolean
+        requested_at:
+          format: date-time
+          type: string
+        ended_at:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+        reason:
+          anyOf:
+          - type: string
+          - type: 'null'
+        ok:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+        finding_count:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        digests:
+          type: object
+          additionalProperties:
+            type: string
+        result:
+          anyOf:
+          - description: Each kind adds its own figures and lists.
+            required:
+            - ok
+            - findings
+            properties:
+              ok:
+                type: boolean
+              findings:
+                type: array
+                items:
+                  type: object
+                  required:
+                  - code
+                  - detail
+                  properties:
+                    code:
+                      type: string
+                    detail:
+                      type: string
+                    round:
+                      type:
+                      - string
+                      - 'null'
+            type: object
+          - type: 'null'
+      required:
+      - id
+      - kind
+      - status
+      - progress
+      - position
+      - from
+      - to
+      - time_zone
+      - table
+      - player
+      - daily
+      - requested_at
+      - ended_at
+      - reason
+      - ok
+      - finding_count
+      - digests
+    ReportViewPage:
+      description: Pass `next` as `cursor` until it is null. A page that is not the last may be short.
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/ReportView'
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - items
+      - next
     ResolutionRequest:
       type: object
       properties:

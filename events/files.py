@@ -36,10 +36,15 @@ class Files:
         for count, chunk in enumerate(_chunks(pieces), start=1):
             digest.update(chunk)
             size += len(chunk)
-            adding = store.redis.pipeline().rpush(unfinished, zlib.compress(chunk))
-            if adding.expire(unfinished, UNFINISHED_TTL_S).execute()[0] != count:
+            adding = store.redis.pipeline()
+            adding.rpush(unfinished, zlib.compress(chunk))
+            adding.expire(unfinished, UNFINISHED_TTL_S)
+            if adding.execute()[0] != count:
                 raise FileDamaged(name)  # a failover lost a chunk
-        store.redis.pipeline().persist(unfinished).rename(unfinished, self._key(name)).execute()
+        naming = store.redis.pipeline()
+        naming.persist(unfinished)
+        naming.rename(unfinished, self._key(name))
+        naming.execute()
         return File(name, size, digest.hexdigest())
 
     def read(self, name: str, sha256: str | None = None) -> Iterator[bytes]:

@@ -5,6 +5,7 @@ import logging
 import threading
 from contextvars import ContextVar
 from types import ModuleType
+from typing import Any
 
 import structlog
 from redis import Redis
@@ -65,7 +66,7 @@ def step(house: House, queue: Queue, stop: threading.Event) -> float:
     if found is None:
         return LOOK_AGAIN_S
     _working.set((house, stop))
-    worker = Worker([queue], connection=redis, serializer=JSONSerializer)
+    worker: Any = Worker([queue], connection=redis, serializer=JSONSerializer)
     worker.register_birth()
     try:
         worker.execute_job(*found)

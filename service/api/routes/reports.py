@@ -1,0 +1,178 @@
+"""Reports."""
+
+from itertools import chain
+from typing import Any, Literal
+
+import flask
+import msgspec
+from marshmallow import Schema, ValidationError, validates
+from marshmallow.fields import String
+from msgspec import Struct
+from msgspec.structs import replace
+
+from casino.player.wallet import PLAYER_NOT_FOUND
+from casino.refusals import Reason, Refusal
+from casino.table.reasons import TABLE_NOT_FOUND
+from events.files import File, Files
+from events.paging import page
+from service.access.roles import STAFF
+from service.api import fields
+from service.api.pages import NewestFirstQuery, Page, page_of, window
+from service.api.problems import Invalid, answered_with
+from service.api.route import Call, route
+from service.projections.states import streams_of
+from service.reports import orders, periods
+from service.reports.formats.as_html import POLICY
+from service.reports.settings import ReportSettings
+from service.reports.streams import KINDS, REPORTS, Order, Report
+from service.reports.views import ReportView, view_of
+
+REPORT_NOT_FOUND = Reason("report_not_found", "There is no such report.")
+NOT_DONE = Reason("report_not_done", "The report has no files until it is done.")
+NO_SUCH_FORMAT = Reason("format_not_found", "Only an `evidence` report has that format.")
+answered_with(429, orders.TOO_MANY_REPORTS)
+
+MEDIA_TYPES = {
+    "json": "application/json",
+    "csv": "text/csv; charset=utf-8",
+    "html": "text/html; charset=utf-8",
+    "evidence": "application/octet-stream",
+}
+
+_EXAMPLE = ReportView(
+    "5f0c1d7e9a3b4c6d8e2f1a0b", "rtp", "done", 1.0, 1042, "2026-01-04T23:00:00.000Z",
+    "2026-01-05T23:00:00.000Z", "Europe/Malta", None, None, False, "2026-01-06T08:00:00.000Z",
+    "2026-01-06T08:00:01.250Z", None, True, 0, dict.fromkeys(("json", "csv", "html"), "9b" * 32),
+)  # fmt: skip
+
+
+class ReportAccepted(Struct, frozen=True):
+    id: str
+    status: Literal["queued"]
+
+
+def _bound(name: str, meaning: str) -> String:
+    about = {"description": f"{meaning} A date, or a time; with no offset, in `time_zone`."}
+    return fields.matching(periods.BOUND_PATTERN, periods.BOUND_HELP, data_key=name, metadata=about)
+
+
+class ReportRequest(Schema):
+    kind = fields.one_of(KINDS, required=True)
+    start = _bound("from", "The period's start, included.")
+    end = _bound("to", "The period's end, excluded.")
+    time_zone = String(metadata={"description": "An IANA zone. The casino's own if left out."})
+    table = fields.identifier()
+    player = fields.identifier()
+
+    @validates("time_zone")
+    def _known(self, zone: str, **_: Any) -> None:
+        if zone not in periods.zone_names():
+            raise ValidationError("Must be an IANA time zone, like Europe/Malta or UTC.")
+
+
+class FormatQuery(Schema):
+    format = fields.one_of(MEDIA_TYPES, load_default="json")
+
+
+@route(
+    "POST",
+    "/v1/reports",
+    STAFF,
+    body=ReportRequest(),
+    example={"kind": "rtp", "from": "2026-01-05", "to": "2026-01-06", "time_zone": "Europe/Malta"},
+    answer=ReportAccepted,
+    statuses={202: "Queued."},
+    refusals=[TABLE_NOT_FOUND, PLAYER_NOT_FOUND, orders.TOO_MANY_REPORTS],
+    answer_example=ReportAccepted(_EXAMPLE.id, "queued"),
+)
+def request_report(call: Call) -> ReportAccepted:
+    """Ask for a report on the log as it stands now."""
+    chosen, body = call.house.settings(ReportSettings), call.body
+    zone = body.get("time_zone", chosen.report_time_zone)
+    start, end = _moment(body.get("start"), "from", zone), _moment(body.get("end"), "to", zone)
+    if start is not None and end is not None and end <= start:
+        raise Invalid({"to": "Must be after `from`. It is excluded, so for one day give the next."})
+    position, about = call.house.log.position(), (body.get("table"), body.get("player"))
+    order = Order(body["kind"], position, zone, chosen.large_win, start, end, *about)
+    return ReportAccepted(orders.request_report(call.house, call.request, order), "queued")
+
+
+@route(
+    "GET",
+    "/v1/reports",
+    STAFF,
+    query=NewestFirstQuery(),
+    answer=Page[ReportView],
+    answer_example=Page([_EXAMPLE], None),
+)
+def list_reports(call: Call) -> Page[ReportView]:
+    """Requested and daily reports, by when they were ordered."""
+    models = call.house.projector.caught_up()
+    rows, following = page(models, streams_of(REPORTS.prefix), window(call.query))
+    reports = (_report(call, row.content.decode()) for row in rows)
+    return page_of([view_of(call.house, report) for report in reports], following)
+
+
+@route(
+    "GET",
+    "/v1/reports/{report}",
+    STAFF,
+    query=FormatQuery(),
+    answer=ReportView,
+    refusals=[REPORT_NOT_FOUND, NOT_DONE, NO_SUCH_FORMAT],
+    answer_example=replace(_EXAMPLE, result={"ok": True, "findings": []}),
+    media_types=("application/json", "text/csv", "text/html", "application/octet-stream"),
+)
+def get_report(call: Call) -> ReportView | flask.Response:
+    """A report's progress, and its result once it is done.
+
+    A report that is done also comes as `csv` and `html`. For the kind `evidence`, the format
+    `evidence` is the signed file that `redfelt verify` checks.
+    """
+    report = _report(call, call.path["report"])
+    if (format := call.query["format"]) != "json":
+        return _download(call, report, format)
+    view = view_of(call.house, report)
+    if report.finished is None:
+        return replace(view, result=None)
+    opening = msgspec.json.encode(view).removesuffix(b"}") + b',"result":'
+    return _streamed(call, report.finished.files["json"], "json", opening, b"}")
+
+
+def _moment(text: str | None, name: str, zone: str) -> int | None:
+    try:
+        return None if text is None else periods.parse_bound(text, zone)
+    except ValueError as error:
+        raise Invalid({name: str(error)}) from None
+
+
+def _report(call: Call, id: str) -> Report:
+    report = call.house.runner.current(REPORTS, id).state
+    if report is None:
+        raise Refusal(REPORT_NOT_FOUND)
+    return report
+
+
+def _download(call: Call, report: Report, format: str) -> flask.Response:
+    if report.finished is None:
+        raise Refusal(NOT_DONE, f"The report is {report.status}, so it has no files.")
+    if format not in report.finished.files:
+        raise Refusal(NO_SUCH_FORMAT)
+    response = _streamed(call, report.finished.files[format], format)
+    extension = "signed.json" if format == "evidence" else format
+    name = f"{report.order.kind}-{report.id}.{extension}"
+    shown = "inline" if format == "html" else "attachment"
+    response.headers["Content-Disposition"] = f'{shown}; filename="{name}"'
+    response.headers["Content-Security-Policy"] = POLICY
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    return response
+
+
+def _streamed(
+    call: Call, file: File, format: str, before: bytes = b"", after: bytes = b""
+) -> flask.Response:
+    chunks = Files(call.house.store).read(file.name, file.sha256)
+    # The first is read now, while a missing file can still be answered with a problem.
+    body = chain([before + next(chunks)], chunks, [after])
+    length = {"Content-Length": str(len(before) + file.size + len(after))}
+    return flask.Response(body, content_type=MEDIA_TYPES[format], headers=length)

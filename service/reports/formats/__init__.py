@@ -1,0 +1,1 @@
+"""A filled sheet as a file. Each module has `render(sheet)`, which yields text."""

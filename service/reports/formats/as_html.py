@@ -1,0 +1,89 @@
+"""A page that needs nothing else: no script, font or image to fetch."""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+from typing import Any
+
+import jinja2
+import msgspec
+
+from service.reports import periods
+from service.reports.formats import charts
+from service.reports.sheet import Row, Section, Sheet
+from service.story import printable
+
+MAX_ROWS = 5000  # of a section; a browser cannot show a million
+POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+PROSE = frozenset({"detail", "reason"})
+
+
+def render(sheet: Sheet) -> Iterator[str]:
+    return _template().generate(
+        sheet=sheet,
+        policy=POLICY,
+        period=_period(sheet),
+        tables=(_table(sheet, section) for section in sheet.sections),
+        charts=charts,
+        label=label,
+        max_rows=MAX_ROWS,
+    )
+
+
+def label(name: str) -> str:
+    if name.endswith(("_95", "_99")):
+        name += "%"
+    return name.replace("_", " ").capitalize().replace("rtp", "RTP").replace("Rtp", "RTP")
+
+
+def money(amount: int, decimals: int) -> str:
+    whole, part = divmod(abs(amount), 10**decimals)
+    sign = "\N{MINUS SIGN}" if amount < 0 else ""
+    return f"{sign}{whole:,}" + (f".{part:0{decimals}d}" if decimals else "")
+
+
+@cache
+def _template() -> jinja2.Template:
+    loader = jinja2.PackageLoader("service.reports", "formats")
+    pages = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    return pages.get_template("report.html")
+
+
+def _period(sheet: Sheet) -> str:
+    def shown(ms: int) -> str:
+        return periods.local(ms, order.time_zone).isoformat(" ", "seconds")[:19]
+
+    order = sheet.order
+    start = "The beginning" if order.start is None else shown(order.start)
+    return f"{start} up to {'the request' if order.end is None else shown(order.end)}"
+
+
+def _table(sheet: Sheet, section: Section) -> dict[str, Any]:
+    """Columns that are empty in every row are left out."""
+    styles: dict[str, str] = {}
+    for row in islice(section, MAX_ROWS):
+        for name, value in row.items():
+            if value is not None:
+                is_number = type(value) in (int, float)
+                styles[name] = "number" if is_number else "prose" if name in PROSE else "word"
+    columns = [(name, styles[name]) for name in section.marks if name in styles]
+    rows = (
+        (row.get("outside"), [(_cell(sheet, section, row, name), style) for name, style in columns])
+        for row in islice(section, MAX_ROWS)
+    )
+    return {"section": section, "columns": columns, "rows": rows}
+
+
+def _cell(sheet: Sheet, section: Section, row: Row, name: str) -> str:
+    value = row[name]
+    if value is None:
+        return ""
+    if section.marks[name] == "$":
+        return money(round(value), sheet.decimals.get(row.get("currency") or "", 0))
+    if section.marks[name] == "%":
+        return f"{value:.2%}"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int | float):
+        return f"{value:,}"
+    return printable(value if isinstance(value, str) else msgspec.json.encode(value).decode())

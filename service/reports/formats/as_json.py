@@ -1,0 +1,17 @@
+"""One object: the heading, then each section as a list."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from service.reports.sheet import Sheet
+
+
+def render(sheet: Sheet) -> Iterator[str]:
+    yield msgspec.json.encode(sheet.heading()).decode().removesuffix("}")
+    for section in sheet.sections:
+        yield f',\n"{section.name}":['
+        for number, line in enumerate(section.lines()):
+            yield ("," if number else "") + "\n" + line.decode().removesuffix("\n")
+        yield "]"
+    yield "}\n"

@@ -1,0 +1,1 @@
+"""The kinds of report. Each module has `fill(sheet, source)`."""

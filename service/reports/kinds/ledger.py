@@ -1,0 +1,142 @@
+"""Every account's opening balance, movements and closing balance, from the postings alone."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+from msgspec import Struct
+
+from casino.event import name_of
+from casino.postings import Posting
+from casino.table.events import RoundSettled, RoundVoided
+from events.commit import Commit
+from service.commands.kinds import PLAYERS, TABLES
+from service.reports.formats.as_html import money
+from service.reports.sheet import Bars, Row, Sheet
+from service.reports.source import Source
+
+BALANCES = "currency $opening $credits $debits $closing"
+MAY_BE_NEGATIVE = ("outside", "house")
+TOTALS_NOTE = (
+    "Credits came into an account and debits left it. Outside is the world beyond the casino, "
+    "so it falls with each deposit. Over all accounts, each currency adds up to zero."
+)
+
+
+class Account(Struct, gc=False):
+    opening: int = 0
+    credits: int = 0
+    debits: int = 0
+    running: int = 0  # in the log's order, whatever the period
+
+    def row(self) -> Row:
+        closing = self.opening + self.credits - self.debits
+        moved = {"credits": self.credits, "debits": self.debits}
+        return {"opening": self.opening, **moved, "closing": closing}
+
+
+class Books:
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet, self.order = sheet, sheet.order
+        self.accounts: defaultdict[tuple[str, str], Account] = defaultdict(Account)
+        self.counts, self.amounts = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
+        # By table: the stakes in its live round, by round, player and currency.
+        self.held: defaultdict[str, Counter[tuple[int, str, str]]] = defaultdict(Counter)
+
+    def enter(self, position: int, commit: Commit[Any], table: str | None) -> None:
+        for event in commit.events:
+            for posting in getattr(event, "postings", ()):
+                self._post(position, commit.time, event, posting, table)
+            ends_round = isinstance(event, RoundSettled | RoundVoided)
+            if table and ends_round and not self.order.is_after(commit.time):
+                self._end_round(table, commit.time)
+
+    def _post(
+        self, position: int, time: int, event: Any, posting: Posting, table: str | None
+    ) -> None:
+        order, currency = self.order, posting.currency
+        for name, change in ((posting.source, -posting.amount), (posting.target, posting.amount)):
+            account = self.accounts[currency, name]
+            account.running += change
+            if order.is_after(time):
+                continue
+            if table and name.startswith("stake:"):
+                self.held[table][event.round, event.player, currency] += change
+            if order.is_before(time):
+                account.opening += change
+                continue
+            account.credits += max(change, 0)
+            account.debits += max(-change, 0)
+            overdrawn = change < 0 and account.running < 0 and not name.startswith(MAY_BE_NEGATIVE)
+            if overdrawn and order.concerns(*_owners(name)):
+                about = {"player": event.player, "currency": currency, "position": position}
+                self.sheet.find("negative_balance", f"{name} fell below zero.", **about)
+        where = table or getattr(event, "table", None)
+        if order.holds(time) and order.concerns(where, event.player):
+            cause = name_of(event.__class__)
+            self.counts[currency, cause] += 1
+            self.amounts[currency, cause] += posting.amount
+
+    def _end_round(self, table: str, time: int) -> None:
+        for (round, player, currency), left in self.held.pop(table, Counter()).items():
+            if left and self.order.holds(time) and self.order.concerns(table, player):
+                detail = f"The round ended with {left} minor units left in a stake."
+                about = {"round": f"{table}/{round}", "player": player, "currency": currency}
+                self.sheet.find("stake_left_behind", detail, **about)
+
+
+def fill(sheet: Sheet, source: Source) -> None:
+    sheet.title = "Ledger"
+    books = Books(sheet)
+    for entry in source.entries():
+        if table := TABLES.id_of(entry.stream):
+            books.enter(entry.position, TABLES.decode(entry), table)
+        elif PLAYERS.id_of(entry.stream):
+            books.enter(entry.position, PLAYERS.decode(entry), None)
+    totals = sheet.section("totals", "Totals", f"type {BALANCES}", TOTALS_NOTE)
+    _list_held(sheet, books)
+    moved = sheet.section("movements", "Movements", "type currency postings $amount")
+    for (currency, type), count in sorted(books.counts.items()):
+        amount = books.amounts[currency, type]
+        moved.add({"type": type, "currency": currency, "postings": count, "amount": amount})
+    bars: defaultdict[str, list[tuple[str, float, str]]] = defaultdict(list)
+    for (currency, type), total in _list_accounts(sheet, books).items():
+        totals.add({"type": type, "currency": currency, **total})
+        closing = total["closing"]
+        bars[currency].append((type, closing, money(closing, sheet.decimals.get(currency, 0))))
+    sheet.charts += [Bars(f"Closing balances in {code}", rows) for code, rows in bars.items()]
+
+
+def _list_held(sheet: Sheet, books: Books) -> None:
+    columns, note = "round player currency $amount", "Stakes at the end of the period."
+    section = sheet.section("unfinished_rounds", "Held in unfinished rounds", columns, note)
+    for table, stakes in sorted(books.held.items()):
+        for (round, player, currency), amount in stakes.items():
+            if amount and sheet.order.concerns(table, player):
+                about = {"round": f"{table}/{round}", "player": player, "currency": currency}
+                section.add({**about, "amount": amount})
+
+
+def _list_accounts(sheet: Sheet, books: Books) -> dict[tuple[str, str], Counter[str]]:
+    """Gives the totals for each currency and type of account."""
+    note = "An account that held nothing and did not move is left out."
+    section = sheet.section("accounts", "Accounts", f"account {BALANCES}", note)
+    totals: dict[tuple[str, str], Counter[str]] = {}
+    for currency, name in sorted(books.accounts):
+        row = books.accounts[currency, name].row()
+        if any(row.values()) and sheet.order.concerns(*_owners(name)):
+            section.add({"account": name, "currency": currency} | row)
+            totals.setdefault((currency, name.partition(":")[0]), Counter()).update(row)
+    sheet.figures["account_count"] = section.count
+    return totals
+
+
+def _owners(account: str) -> tuple[str | None, str | None]:
+    """The table and the player in an account's name."""
+    match account.split(":"):
+        case ["wallet", player]:
+            return None, player
+        case ["house", table]:
+            return table, None
+        case [_, table, player]:
+            return table, player
+    return None, None

@@ -1,0 +1,40 @@
+"""The independent auditor's findings, and what each voided round would have paid."""
+
+from msgspec import to_builtins
+
+from service.audit.log_audit import audit_log
+from service.reports.sheet import Bars, Sheet
+from service.reports.source import Source
+
+VOID_COLUMNS = "round seat player currency $staked $would_have_paid basis author reason"
+VOID_NOTE = (
+    "A house can cheat by voiding the rounds that it would lose. What a seat would have been paid "
+    "includes its stake, and is empty where it cannot be known."
+)
+
+
+def fill(sheet: Sheet, source: Source) -> None:
+    sheet.title = "Payout audit"
+    audit = audit_log(source.house, source.scope, source.reached)
+    for finding in audit.findings:
+        sheet.find(**to_builtins(finding))
+    sheet.ok, sheet.finding_count = audit.ok, audit.finding_count
+    voids = sheet.section("voids", "Voided rounds", VOID_COLUMNS, VOID_NOTE)
+    for void in audit.voids:
+        about = to_builtins(void)
+        for seat in about.pop("would_have_paid") or [{}]:
+            voids.add(about | seat | {"would_have_paid": seat.get("returned")})
+    sheet.figures |= {
+        "rounds": audit.rounds,
+        "rounds_voided": audit.rounds_voided,
+        "commits_checked": audit.commits,
+        "checkpoints_matched": audit.checkpoints,
+    }
+    left_out = {
+        "findings_not_listed": audit.finding_count - len(audit.findings),
+        "voids_not_listed": audit.rounds_voided - len(audit.voids),
+    }
+    sheet.figures |= {name: count for name, count in left_out.items() if count}
+    faulty = len({finding.round for finding in audit.findings if finding.round})
+    counts = {"Checked": audit.rounds, "Voided": audit.rounds_voided, "With findings": faulty}
+    sheet.charts.append(Bars("Rounds", [(name, n, f"{n:,}") for name, n in counts.items()]))

@@ -1,0 +1,150 @@
+"""Return to player: actual against expected, and the cards' frequencies."""
+
+from collections import defaultdict, deque
+from datetime import date
+
+import msgspec
+
+from casino.cards import pack
+from casino.red_carpet.scoring import PACK
+from casino.red_dog.payouts import PayTable, spread
+from service.reports.periods import day_of
+from service.reports.returns.frequencies import Frequencies
+from service.reports.returns.laws import odds_of
+from service.reports.returns.played import Played, ended_rounds
+from service.reports.returns.tally import COLUMNS, Tally
+from service.reports.sheet import MAX_CHART_ROWS, Bands, Row, Sheet
+from service.reports.source import Source
+
+UNLIKELY_CARDS = 0.001
+RETURN_NOTE = (
+    "Expected return follows the bets and raises really made. One honest row in a hundred falls "
+    "outside its 99% band. At Red Carpet the house takes the rake, and chance has no part."
+)
+CARDS_NOTE = (
+    f"A p value under {UNLIKELY_CARDS} is a finding. A row without one has too few cards. "
+    "Red Carpet counts each hand's first lot."
+)
+
+
+class TableReturns:
+    def __init__(self, played: Played) -> None:
+        opened = played.opened
+        self.about = {"table": played.table, "game": opened.game, "currency": opened.currency}
+        self.whole, self.today = Tally(), Tally()
+        self.day = date.min
+        self.cards = Frequencies(pack() if opened.game == "red_dog" else PACK)
+
+
+class Returns:
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet = sheet
+        self.tables: dict[str, TableReturns] = {}
+        self.days: defaultdict[tuple[str, date], Tally] = defaultdict(Tally)
+        add = sheet.section
+        self.by_currency = add("currencies", "By currency", COLUMNS, RETURN_NOTE)
+        self.by_table = add("tables", "By table", f"table game {COLUMNS}")
+        self.by_day = add("days", "By day", f"day {COLUMNS}")
+        self.by_table_day = add("table_days", "By table and day", f"day table {COLUMNS}")
+        tested = "table by cards chi_square p_value furthest"
+        self.card_tests = add("card_tests", "Are the cards even?", tested, CARDS_NOTE)
+        self.cards = add("card_frequencies", "Card frequencies", "table card count expected_count")
+
+    def add(self, played: Played) -> None:
+        order = self.sheet.order
+        if order.player and all(paid.player != order.player for paid in played.payouts):
+            return
+        if played.table not in self.tables:
+            self.tables[played.table] = TableReturns(played)
+        table = self.tables[played.table]
+        for cards in played.draws:
+            table.cards.add(cards, played.opened.settings.get("decks", 1))
+        if played.payouts:
+            if (day := day_of(played.ended_at, order.time_zone)) != table.day:
+                self._close_day(table)
+                table.day = day
+            _count(table.today, played, order.player)
+
+    def close(self) -> None:
+        totals: defaultdict[str, Tally] = defaultdict(Tally)
+        drawn: list[tuple[str, Row]] = []
+        for id, table in sorted(self.tables.items()):
+            self._close_day(table)
+            if table.whole.rounds:
+                totals[table.about["currency"]].merge(table.whole)
+                drawn.append((id, table.about | table.whole.row()))
+                self.by_table.add(drawn[-1][1])
+                self._judge(drawn[-1][1], f"Table {id}")
+            self._judge_cards(id, table.cards)
+        for currency, tally in sorted(totals.items()):
+            self.by_currency.add(row := {"currency": currency} | tally.row())
+            if sum(at["currency"] == currency for _, at in drawn) > 1:
+                self._judge(row, f"The {currency} tables together")
+        drawn.sort(key=lambda pair: (pair[1].get("outside") != 99, -pair[1]["rounds"]))
+        self._chart("Return by table", drawn[:MAX_CHART_ROWS])
+        self._list_days()
+        self.sheet.figures["rounds"] = sum(tally.rounds for tally in totals.values())
+
+    def _list_days(self) -> None:
+        latest: deque[tuple[str, Row]] = deque(maxlen=MAX_CHART_ROWS)
+        for currency, day in sorted(self.days, key=lambda key: key[::-1]):
+            row = {"day": day, "currency": currency} | self.days[currency, day].row()
+            self.by_day.add(row)
+            latest.append((f"{day} {currency}", row))
+        self._chart("Return by day", list(latest))
+
+    def _close_day(self, table: TableReturns) -> None:
+        if table.today.rounds:
+            self.by_table_day.add({"day": table.day, **table.about, **table.today.row()})
+            self.days[table.about["currency"], table.day].merge(table.today)
+            table.whole.merge(table.today)
+            table.today = Tally()
+
+    def _chart(self, title: str, rows: list[tuple[str, Row]]) -> None:
+        self.sheet.charts.append(Bands(title, [pair for pair in rows if "low_99" in pair[1]]))
+
+    def _judge(self, row: Row, who: str) -> None:
+        if row.get("outside") == 99:
+            side = "low" if row["returned"] < row["low_99"] else "high"
+            low, high = (row[edge] / row["staked"] for edge in ("low_99", "high_99"))
+            detail = (
+                f"{who} returned {row['rtp']:.2%} of the stakes over {row['rounds']:,} rounds, "
+                f"outside the 99% band of {low:.2%} to {high:.2%}."
+            )
+            self.sheet.find(f"return_too_{side}", detail, **row, paid=row["returned"])
+
+    def _judge_cards(self, table: str, cards: Frequencies) -> None:
+        for row in cards.rows():
+            self.cards.add({"table": table} | row)
+        for row in cards.tests():
+            self.card_tests.add({"table": table} | row)
+            if row.get("p_value", 1) < UNLIKELY_CARDS:
+                detail = (
+                    f"The {row['cards']:,} cards of table {table} are uneven by {row['by']} "
+                    f"(p = {row['p_value']}). The furthest out is {row['furthest']}."
+                )
+                self.sheet.find("cards_uneven", detail, table=table)
+
+
+def _count(tally: Tally, played: Played, player: str | None) -> None:
+    settings = played.opened.settings
+    payouts = [paid for paid in played.payouts if player in (None, paid.player)]
+    staked = sum(paid.staked for paid in payouts)
+    raised = sum(played.raises.get(paid.player, 0) for paid in payouts)
+    tally.count(staked - raised, staked, sum(paid.returned for paid in payouts))
+    if played.opened.game == "red_dog":
+        odds = odds_of(settings["decks"], msgspec.convert(settings["pay_table"], PayTable))
+        tally.chance.add_round(odds, spread(played.draws[0]), staked - raised, raised)
+        return
+    pot = sum(paid.staked for paid in played.payouts)
+    prize = pot - pot * settings["rake_bps"] // 10_000
+    tally.certain += prize * staked // pot
+    tally.banded &= player is None
+
+
+def fill(sheet: Sheet, source: Source) -> None:
+    sheet.title = "Return to player"
+    returns = Returns(sheet)
+    for played in ended_rounds(source):
+        returns.add(played)
+    returns.close()

@@ -1,0 +1,133 @@
+"""What a regulator asks to be told of, with who did it."""
+
+from collections import Counter
+from typing import Any
+
+import msgspec
+
+from casino.times import timestamp
+from events.commit import Commit, Entry, unreadable
+from service.commands.kinds import TABLES
+from service.reports.periods import local
+from service.reports.sheet import Bars, Row, Sheet
+from service.reports.source import Source
+
+COLUMNS = "time position type actor table round player currency $amount detail"
+
+# Each sentence names the fields that it shows, so a digest, card or seed cannot slip in.
+SENTENCES = {
+    "round.voided": "Voided by {author}: {reason}",
+    "table.created": "A {game} table in {currency}, with {changes}.",
+    "table.changed": "Changed {changes}.",
+    "table.change_scheduled": "To change when the round ends: {changes}.",
+    "currency.declared": "Declared {code}, with {decimals} decimals.",
+    "key.created": "Created the {role} key {id}, named {name}.",
+    "key.revoked": "Revoked the key {id}.",
+    "sessions.revoked": "Revoked all of the player's sessions.",
+    "limit.set": "{verb} the loss limit for a {period}, from {effective}.",
+    "player.excluded": "Excluded {span}.",
+    "wallet.adjusted": "Adjustment {reference}: {reason}",
+    "dispute.opened": "Dispute {dispute}: {complaint}",
+    "dispute.annotated": "Note on dispute {dispute}: {note}",
+    "dispute.resolved": "Dispute {dispute} {outcome}: {reason}",
+    "large_win": "Seat {seat} won this much beyond its stake.",
+}
+
+_COMMITS = msgspec.json.Decoder(Commit[dict[str, Any]])
+
+
+class Chronicle:
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet, self.order = sheet, sheet.order
+        self.counts = Counter[str]()
+        self.totals = sheet.section("totals", "Totals", "type count")
+        self.events = sheet.section("events", "Events", COLUMNS)
+        self._terms: dict[str, Row] = {}
+        self._currencies: dict[str, str] = {}
+
+    def read(self, entry: Entry) -> None:
+        try:
+            commit = _COMMITS.decode(entry.body)
+        except ValueError as error:
+            raise unreadable(entry, error) from error
+        table, refunds = TABLES.id_of(entry.stream), dict[str, int]()
+        for event in commit.events:
+            type = event["type"].partition("/")[0]
+            if table and type.startswith("table."):
+                event["changes"] = self._changes(table, type, event)
+            elif type == "bet.refunded":
+                refunds[event["player"]] = event["amount"]
+            elif type == "round.voided":
+                mine = self.order.player
+                event["amount"] = refunds.get(mine) if mine else sum(refunds.values())
+                event["player"] = mine if mine in refunds else None
+            elif table and type == "payout.made" and self._is_large(table, event):
+                type, event["amount"] = "large_win", event["returned"] - event["staked"]
+            if type in SENTENCES and self.order.holds(commit.time):
+                self._add(entry.position, commit, type, event, table or event.get("table"))
+
+    def _add(
+        self, position: int, commit: Commit[Any], type: str, event: Row, table: str | None
+    ) -> None:
+        if not self.order.concerns(table, event.get("player")):
+            return
+        amount, round = event.get("amount", event.get("award")), event.get("round")
+        row = {
+            "time": local(commit.time, self.order.time_zone).isoformat(timespec="milliseconds"),
+            "position": position,
+            "type": type,
+            "actor": f"{commit.actor.role}:{commit.actor.id}",
+            "table": table,
+            "round": f"{table}/{round}" if round else None,
+            "player": event.get("player"),
+            "currency": event.get("currency") or self._currencies.get(table or ""),
+            "amount": amount,
+            "detail": SENTENCES[type].format_map(event | _phrases(event)),
+        }
+        self.events.add(row)
+        self.counts[type] += 1
+
+    def _changes(self, table: str, type: str, event: Row) -> str:
+        before = self._terms.get(table, {})
+        after = {"status": event.get("status", "open"), **event["settings"]}
+        if type == "table.created":
+            self._currencies[table] = event["currency"]
+        if type != "table.change_scheduled":
+            self._terms[table] = after
+        changes = [
+            f"{name} from {_plain(before[name])} to {_plain(value)}"
+            if name in before
+            else f"{name} {_plain(value)}"
+            for name, value in after.items()
+            if name not in before or before[name] != value
+        ]
+        return ", ".join(changes) or "nothing"
+
+    def _is_large(self, table: str, payout: Row) -> bool:
+        unit = 10 ** self.sheet.decimals.get(self._currencies[table], 0)
+        return bool(payout["returned"] - payout["staked"] >= self.order.large_win * unit)
+
+
+def _plain(value: Any) -> str:
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
+
+
+def _phrases(event: Row) -> Row:
+    until = event.get("until")
+    return {
+        "verb": "Removed" if event.get("amount") is None else "Set",
+        "effective": timestamp(event.get("effective_at", 0)),
+        "span": "for good" if until is None else f"until {timestamp(until)}",
+    }
+
+
+def fill(sheet: Sheet, source: Source) -> None:
+    sheet.title = "Significant events"
+    chronicle = Chronicle(sheet)
+    for entry in source.entries():
+        chronicle.read(entry)
+    counts = chronicle.counts.most_common()
+    for type, count in counts:
+        chronicle.totals.add({"type": type, "count": count})
+    sheet.figures |= {"event_count": chronicle.events.count, "large_win": sheet.order.large_win}
+    sheet.charts.append(Bars("Events by type", [(type, n, f"{n:,}") for type, n in counts]))

@@ -1,0 +1,79 @@
+"""Ordering reports, on request and for each day."""
+
+from casino.player.wallet import PLAYER_NOT_FOUND
+from casino.refusals import Reason, Refusal
+from casino.table.reasons import TABLE_NOT_FOUND
+from events.commit import header
+from service.commands.kinds import PLAYERS, TABLES
+from service.commands.request import SYSTEM, Outcome, Request, new_id
+from service.commands.runner import Work
+from service.house import House
+from service.reports import periods
+from service.reports import streams as s
+from service.reports.settings import ReportSettings
+from service.reports.streams import ALL, BACKLOG, KINDS, REPORTS, Backlog, Order
+
+GRACE_MS = 60_000  # after midnight, for machines whose clocks are behind
+
+TOO_MANY_REPORTS = Reason("too_many_reports", "Too many reports are waiting. Ask again later.")
+
+
+def backlog(house: House) -> Backlog:
+    return house.runner.current(BACKLOG, ALL).state or Backlog()
+
+
+def request_report(house: House, request: Request, order: Order) -> str:
+    """Gives the report's id."""
+    id, limit = new_id(), house.settings(ReportSettings).max_queued_reports
+
+    def decide(work: Work) -> Outcome:
+        if order.table and work.state(TABLES, order.table) is None:
+            raise Refusal(TABLE_NOT_FOUND)
+        if order.player and work.state(PLAYERS, order.player) is None:
+            raise Refusal(PLAYER_NOT_FOUND)
+        unfinished = (work.state(BACKLOG, ALL) or Backlog()).unfinished
+        if sum(not daily for daily in unfinished.values()) >= limit:
+            raise Refusal(TOO_MANY_REPORTS, f"Up to {limit} reports can wait. Ask again later.")
+        _add(work, id, order)
+        return work.outcome(REPORTS, id)
+
+    done = house.runner.run(request, "request_report", BACKLOG.stream(ALL), decide)
+    return done.outcome.stream.partition("/")[2]
+
+
+def order_next_day(house: House) -> bool:
+    """Order the daily reports of the first day that has ended and has none. False if none is due.
+
+    Missed days are ordered one after another, so requested reports get their turns between them.
+    """
+    chosen, before = house.settings(ReportSettings), backlog(house)
+    zone, kinds = chosen.report_time_zone, [kind for kind in KINDS if kind in chosen.daily_kinds]
+    start = before.daily_until or _first_day(house, zone)
+    if not kinds or start is None or any(before.unfinished.values()):
+        return False
+    end = periods.next_midnight(start, zone)
+    if house.clock() < end + GRACE_MS:
+        return False
+    position = house.log.position()
+
+    def decide(work: Work) -> Outcome:
+        if (work.state(BACKLOG, ALL) or Backlog()).daily_until == before.daily_until:
+            work.emit(BACKLOG, ALL, [s.DayOrdered(end)])
+            for kind in kinds:
+                order = Order(kind, position, zone, chosen.large_win, start, end, daily=True)
+                _add(work, new_id(), order)
+        return work.outcome(BACKLOG, ALL)
+
+    done = house.runner.run(Request(SYSTEM), "order_daily_reports", BACKLOG.stream(ALL), decide)
+    return done.outcome.changed
+
+
+def _first_day(house: House, zone: str) -> int | None:
+    for first in house.log.read(0, 1):
+        return periods.start_of(periods.day_of(header(first).time, zone), zone)
+    return None
+
+
+def _add(work: Work, id: str, order: Order) -> None:
+    work.emit(REPORTS, id, [s.ReportRequested(id, order)])
+    work.emit(BACKLOG, ALL, [s.Added(id, order.daily)])

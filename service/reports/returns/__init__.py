@@ -1,0 +1,1 @@
+"""What honest tables should return, and how far chance can move it."""

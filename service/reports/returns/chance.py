@@ -1,0 +1,138 @@
+"""How far chance can move the return of many rounds.
+
+An 11-to-1 win makes returns so skewed that a normal curve puts both ends of a band wrong. So the
+outcomes of a few rounds are enumerated, and those of many go through a saddlepoint approximation.
+"""
+
+import math
+from collections.abc import Sequence
+from statistics import NormalDist
+
+from service.reports.returns.laws import Law, Odds
+
+SIZES_PER_DOUBLING = 4  # stakes this close are pooled, with their variance kept, to bound memory
+FEW = 60  # rounds and raises that are enumerated,
+MOST = 0.9  # if they hold this share of the variance
+CELLS_PER_SD = 8
+NEGLIGIBLE = 1e-7
+PRECISION = 0.1  # chips
+
+Term = tuple[Law, float, int]  # a law, the chips at stake, and how many times
+Cell = tuple[float, float, float]  # a chance, a distance from the mean, and a variance
+
+_NORMAL = NormalDist()
+
+
+class Chance:
+    """A round's seats share their cards, so their stakes are added before they are squared."""
+
+    def __init__(self) -> None:
+        self.expected = 0.0
+        self._pools: dict[tuple[Law, int], tuple[int, float]] = {}
+
+    def add_round(self, odds: Odds, between: int | None, bet: int, raised: int) -> None:
+        """A bet is made before any card, and a raise on a known spread: each is priced so."""
+        self.expected += bet * odds.unseen.mean
+        self._add(odds.unseen, bet**2)
+        if raised:
+            law = odds.by_spread[between]
+            self.expected += raised * law.mean
+            self._add(law, (bet + raised) ** 2 - bet**2)  # it rides on the same card as the bet
+
+    def merge(self, other: "Chance") -> None:
+        self.expected += other.expected
+        for key, (count, squares) in other._pools.items():
+            self._pool(key, count, squares)
+
+    def quantiles(self, chances: Sequence[float]) -> list[float]:
+        """The returns that an honest table stays under with these chances."""
+        terms = [(law, math.sqrt(sq / n), n) for (law, _), (n, sq) in self._pools.items()]
+        terms.sort(key=lambda term: -term[0].variance * term[1] ** 2)
+        variance = _variance(terms)
+        if not variance:
+            return [self.expected for _ in chances]
+        largest, room = [], FEW
+        for law, chips, count in terms:
+            largest.append((law, chips, min(count, room)))
+            room -= min(count, room)
+        if _variance(largest) >= MOST * variance:
+            cells = _enumerate(largest, variance)
+            return [self.expected + _quantile(cells, chance) for chance in chances]
+        return [self.expected + _saddlepoint(terms, variance, chance) for chance in chances]
+
+    def _add(self, law: Law, square: int) -> None:
+        self._pool((law, round(math.log2(square) / 2 * SIZES_PER_DOUBLING)), 1, square)
+
+    def _pool(self, key: tuple[Law, int], count: int, squares: float) -> None:
+        before = self._pools.get(key, (0, 0.0))
+        self._pools[key] = (before[0] + count, before[1] + squares)
+
+
+def _variance(terms: Sequence[Term]) -> float:
+    return sum(law.variance * chips**2 * count for law, chips, count in terms)
+
+
+def _enumerate(largest: Sequence[Term], variance: float) -> list[Cell]:
+    """Every way that the largest stakes could go. The small remainder is taken as normal."""
+    width = math.sqrt(variance) / CELLS_PER_SD
+    cells: list[Cell] = [(1.0, 0.0, max(0.0, variance - _variance(largest)))]
+    for law, chips, count in largest:
+        steps = [(chance, off * chips) for chance, off in law.outcomes]
+        for _ in range(count):
+            cells = _combine(cells, steps, width)
+    return cells
+
+
+def _combine(cells: list[Cell], steps: list[tuple[float, float]], width: float) -> list[Cell]:
+    """Close sums merge, but keep their spread: beside one huge stake, it is all the small ones."""
+    moments: dict[int, list[float]] = {}
+    for p, mean, spread in cells:
+        for q, step in steps:
+            index = round((mean + step) / width)
+            chance, off = p * q, mean + step - index * width
+            merged = moments.setdefault(index, [0.0, 0.0, 0.0])
+            merged[0] += chance
+            merged[1] += chance * off
+            merged[2] += chance * (spread + off * off)
+    return [
+        (p, index * width + first / p, max(0.0, second / p - (first / p) ** 2))
+        for index, (p, first, second) in moments.items()
+        if p > NEGLIGIBLE
+    ]
+
+
+def _quantile(cells: list[Cell], chance: float) -> float:
+    curves = [(p / 2, mean, math.sqrt(2 * spread) + NEGLIGIBLE) for p, mean, spread in cells]
+    low = min(mean - 4 * reach for _, mean, reach in curves)
+    high = max(mean + 4 * reach for _, mean, reach in curves)
+    while high - low > PRECISION and (middle := (low + high) / 2) not in (low, high):
+        below = sum(half * math.erfc((mean - middle) / reach) for half, mean, reach in curves)
+        low, high = (middle, high) if below < chance else (low, middle)
+    return (low + high) / 2
+
+
+def _saddlepoint(terms: Sequence[Term], variance: float, chance: float) -> float:
+    """Finds the tilt at which Barndorff-Nielsen's r* reaches the normal quantile."""
+    target = _NORMAL.inv_cdf(chance)
+    tilt = target / math.sqrt(variance)
+    for _ in range(50):
+        off, reached = _tilted(terms, tilt)
+        if abs(reached - target) < 1e-4:
+            break
+        tilt *= max(0.5, min(2.0, target / reached)) ** 0.7
+    return off
+
+
+def _tilted(terms: Sequence[Term], tilt: float) -> tuple[float, float]:
+    """The sum's mean under an exponential tilt, and the normal score of that sum."""
+    cumulant = mean = variance = 0.0
+    for law, chips, count in terms:
+        top = max(tilt * chips * off for _, off in law.outcomes)  # taken out, or exp overflows
+        weights = [(p * math.exp(tilt * chips * off - top), chips * off) for p, off in law.outcomes]
+        total = sum(weight for weight, _ in weights)
+        centre = sum(weight * x for weight, x in weights) / total
+        cumulant += count * (top + math.log(total))
+        mean += count * centre
+        variance += count * sum(weight * (x - centre) ** 2 for weight, x in weights) / total
+    root = math.copysign(math.sqrt(2 * (tilt * mean - cumulant)), tilt)
+    return mean, root + math.log(tilt * math.sqrt(variance) / root) / root

@@ -1,0 +1,41 @@
+"""Red Dog's exact odds, by counting the shoe."""
+
+from collections import Counter
+from functools import lru_cache
+from itertools import product
+
+from msgspec import Struct
+
+from casino.cards import RANKS
+from casino.red_dog.payouts import PayTable, payout, spread
+
+
+class Law(Struct, frozen=True, eq=False):
+    """What one chip returns. Each outcome is a chance, and its distance from the mean."""
+
+    mean: float
+    variance: float
+    outcomes: tuple[tuple[float, float], ...]
+
+    @classmethod
+    def of(cls, ways: Counter[int]) -> "Law":
+        total = ways.total()
+        mean = sum(returned * count for returned, count in ways.items()) / total
+        outcomes = tuple((n / total, returned - mean) for returned, n in ways.items() if n)
+        return cls(mean, sum(chance * off**2 for chance, off in outcomes), outcomes)
+
+
+class Odds(Struct, frozen=True):
+    unseen: Law  # before any card
+    by_spread: dict[int | None, Law]
+
+
+@lru_cache(maxsize=1024)
+def odds_of(decks: int, pay_table: PayTable) -> Odds:
+    copies = 4 * decks
+    ways: dict[int | None, Counter[int]] = {}
+    for cards in product([letter + "c" for letter in RANKS], repeat=3):
+        count = copies * (copies - cards[:1].count(cards[1])) * (copies - cards[:2].count(cards[2]))
+        ways.setdefault(spread(cards), Counter())[payout(cards, 1, pay_table).returned] += count
+    unseen = Law.of(sum(ways.values(), Counter[int]()))
+    return Odds(unseen, {between: Law.of(counts) for between, counts in ways.items()})

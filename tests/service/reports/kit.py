@@ -1,0 +1,69 @@
+"""Making reports without a worker, and simulating tables without a store."""
+
+import random
+import threading
+
+from casino.cards import pack
+from casino.red_dog.payouts import PayTable, payout, spread
+from service.reports.making import make
+from service.reports.returns.laws import odds_of
+from service.reports.returns.tally import Tally
+
+SHOE = pack(6)
+RAISES = {"never": 99, "optimal": 7, "always": 1}  # the least spread that is raised on
+
+
+def ask(casino, kind, **body):
+    return casino.auditor.post("/v1/reports", {"kind": kind, **body})["id"]
+
+
+def made(casino, kind, **body):
+    id = ask(casino, kind, **body)
+    make(casino.house, id, threading.Event())
+    return casino.auditor.get(f"/v1/reports/{id}")
+
+
+def result(casino, kind, **body):
+    report = made(casino, kind, **body)
+    assert report["status"] == "done", report
+    return report["result"]
+
+
+def download(casino, id, format):
+    response = casino.auditor.send("GET", f"/v1/reports/{id}?format={format}")
+    assert response.status_code == 200, response.text
+    return response
+
+
+def hand(casino, player, cards, bet=100, raised=0):
+    """One round at a croupier's table."""
+    player.act("bet", amount=bet)
+    casino.deal(cards[:5])
+    if player.view()["round"]["phase"] == "raising":
+        player.act("raise", amount=raised) if raised else player.act("stand")
+    if cards[5:]:
+        casino.deal(cards[5:])
+
+
+def void(casino, reason="A card fell."):
+    number = casino.operator.view()["round"]["number"]
+    casino.operator.post(f"/v1/tables/main/rounds/{number}/void", {"reason": reason})
+
+
+def simulate(
+    rng: random.Random, rounds, seats=1, play="optimal", bets=(100,), shoe=SHOE, redeal=None
+):
+    """The `rtp` row of a table whose seats share three cards.
+
+    A crooked dealer deals again after one in five of the outcomes named by `redeal`.
+    """
+    tally, pay_table = Tally(), PayTable()
+    odds = odds_of(6, pay_table)
+    for _ in range(rounds):
+        cards, bet = rng.sample(shoe, 3), sum(rng.choices(bets, k=seats))
+        if redeal and payout(cards, 1, pay_table).outcome == redeal and rng.random() < 0.2:
+            cards = rng.sample(shoe, 3)
+        raised = bet if (spread(cards) or 0) >= RAISES[play] else 0
+        tally.count(bet, bet + raised, payout(cards, bet + raised, pay_table).returned)
+        tally.chance.add_round(odds, spread(cards), bet, raised)
+    return tally.row()

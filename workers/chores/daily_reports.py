@@ -1,0 +1,13 @@
+"""Orders each day's reports once the day has ended."""
+
+import threading
+
+from service.house import House
+from service.reports.orders import order_next_day
+from workers.loop import keep_going
+
+LOOK_AGAIN_S = 1.0
+
+
+def run(house: House, stop: threading.Event) -> None:
+    keep_going("daily_reports", lambda: 0 if order_next_day(house) else LOOK_AGAIN_S, stop)
