@@ -10,10 +10,12 @@ import standardwebhooks
 
 from casino.times import timestamp
 from service.house import wall_clock
+from service.reports import making
 from service.webhooks import endpoints, progress
 from service.webhooks.courier import Courier
 from service.webhooks.progress import Saved
 from tests.running import eventually
+from tests.service.reports.kit import made
 from workers.chores import webhooks as chore
 
 HOUR_MS = 3_600_000
@@ -117,6 +119,18 @@ def test_rounds_cash_outs_and_disputes_arrive_signed_as_the_standard_says(casino
     headers, body = receiver.got[0]
     with pytest.raises(standardwebhooks.WebhookVerificationError):
         standardwebhooks.Webhook(Hook(casino, receiver).made["secret"]).verify(body, headers)
+
+
+def test_a_report_is_announced_when_it_finishes_or_fails(casino, hook, receiver, monkeypatch):
+    done = made(casino, "ledger")
+    monkeypatch.setattr(making, "MAX_ATTEMPTS", 0)
+    failed = made(casino, "ledger")
+    hook.deliver()
+    verdict = {"position": done["position"], "ok": True, "finding_count": 0}
+    assert [(message["type"], message["data"]) for message in receiver.messages] == [
+        ("report.finished", {"id": done["id"], "kind": "ledger", **verdict}),
+        ("report.failed", {"id": failed["id"], "kind": "ledger", "reason": failed["reason"]}),
+    ]
 
 
 def test_a_webhook_gets_only_its_types_and_only_from_its_creation_to_its_deletion(casino, receiver):
