@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from casino.event import Viewer, name_of, show
-from casino.table.events import RoundOpened, SeatEvent
+from casino.table.events import RoundOpened, SeatEvent, SeatTaken
 from casino.times import timestamp
 from events.errors import LogDamaged
 from service.audit.evidence_file import EvidenceRound, Statement
@@ -71,5 +71,7 @@ def _story(round: EvidenceRound, decimals: dict[str, int]) -> Iterator[str]:
             if isinstance(event, SeatEvent):
                 story.names[event.seat] = event.player
             facts = show(event, Viewer(owner, staff=True))
+            if isinstance(event, SeatTaken):
+                facts["name"] = event.player  # most seats were taken before the round
             shown = {"type": name_of(type(event)), "round": event.round, "data": facts}
             yield f"{timestamp(commit.time)}  {story.sentence(shown)}"

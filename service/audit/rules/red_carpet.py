@@ -10,6 +10,7 @@ from service.audit.rules import stored as e
 from service.audit.rules.cards import SHORT_DECK, below, best_four, score, shuffled, words
 from service.audit.rules.findings import Fault, WouldHavePaid
 from service.audit.rules.round import Round
+from service.audit.rules.settings import CarpetSettings
 
 T = TypeVar("T", bound=e.Event)
 Script = Generator[None, e.Event, None]
@@ -32,8 +33,8 @@ class Hand(Struct):
         return [seat for seat in self.order if len(self.held[seat]) < 8 and self.points[seat] > 0]
 
 
-class RedCarpetRound(Round[e.CarpetSettings]):
-    settings_type = e.CarpetSettings
+class RedCarpetRound(Round[CarpetSettings]):
+    settings_type = CarpetSettings
     least_players = 2
 
     def __init__(self, *about: Any) -> None:

@@ -6,9 +6,10 @@ from service.audit.rules import stored as e
 from service.audit.rules.cards import DECK, RANK, shuffled, words
 from service.audit.rules.findings import Basis, Fault, WouldHavePaid
 from service.audit.rules.round import Round
+from service.audit.rules.settings import DogSettings, PayTable
 
 
-def result(cards: e.Cards, staked: int, pays: e.PayTable) -> tuple[str, int]:
+def result(cards: e.Cards, staked: int, pays: PayTable) -> tuple[str, int]:
     low, high = sorted(RANK[card] for card in cards[:2])
     if high - low == 1:
         return "push", staked
@@ -21,8 +22,8 @@ def result(cards: e.Cards, staked: int, pays: e.PayTable) -> tuple[str, int]:
     return "win", staked + staked * narrow.get(high - low - 1, pays.spread_4_plus)
 
 
-class RedDogRound(Round[e.DogSettings]):
-    settings_type = e.DogSettings
+class RedDogRound(Round[DogSettings]):
+    settings_type = DogSettings
     least_players = 1
 
     cards: e.Cards = ()

@@ -16,8 +16,9 @@ from service.audit.rules.findings import (
     VoidedRound,
     WouldHavePaid,
 )
+from service.audit.rules.settings import Settings
 
-S = TypeVar("S", bound=e.Settings)
+S = TypeVar("S", bound=Settings)
 
 _SEED = re.compile("[0-9a-f]{64}")
 
@@ -60,7 +61,7 @@ class Now(Struct):
 class Round(ABC, Generic[S]):
     """`now` and `seats` are the table's own, and change as it goes on."""
 
-    settings_type: ClassVar[type[e.Settings]]
+    settings_type: ClassVar[type[Settings]]
     least_players: ClassVar[int]
 
     def __init__(

@@ -36,6 +36,9 @@ class Walk:
         """The next commit of a whole log. Gives it decoded, if all of it can be read."""
         self._reach(entry.position - 1)
         commit, whole = chains.read(entry)
+        if commit and whole and entry.stream.startswith("table/") and commit.version == 1:
+            # Or its first round could open with stacks that nobody bought.
+            whole = bool(commit.events) and isinstance(commit.events[0], e.TableCreated)
         if commit:
             if self._follows and (commit.command, commit.follows + 1) != (
                 self._command,
@@ -122,8 +125,6 @@ class Walk:
             self.wallets.lose_track(id)
 
     def _check_table(self, table: Table, position: int, commit: e.Commit[e.Event]) -> None:
-        if commit.version == 1 and not isinstance(commit.events[0], e.TableCreated | e.RoundOpened):
-            raise ValueError
         table.check(position, commit)
         for event in commit.events:
             if isinstance(event, e.BoughtIn | e.CashedOut):

@@ -200,3 +200,18 @@ def test_findings_about_a_live_round_name_no_hidden_card(casino):
     done = casino.cli("audit")
     assert "unreadable_commit (round main/1" in done.stdout
     assert not [card for card in hidden if card in done.stdout.replace("Audited", "")]
+
+
+def test_a_payout_in_a_round_that_stays_open_is_named(casino):
+    won_at_croupier(casino)
+    with rewritten(casino) as commits:
+        del find(commits, "round.settled")[0]["events"][-2:]
+    assert only(run(casino, "audit"), "code", "round") == ("illegal_action", "main/1")
+
+
+def test_a_table_cannot_begin_with_chips_on_it(casino):
+    casino.table()
+    with rewritten(casino) as commits:
+        commit, opened = find(commits, "round.opened")
+        commit["events"] = [opened | {"stacks": [{"seat": 1, "player": "ann", "stack": 500}]}]
+    assert codes(run(casino, "audit")) == {"unreadable_commit"}

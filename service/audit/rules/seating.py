@@ -1,0 +1,108 @@
+"""A table's seats, and the chips that move to and from their stacks."""
+
+from typing import Any
+
+from service.audit.rules import betting
+from service.audit.rules import stored as e
+from service.audit.rules.findings import Code, Fault, Finding, Findings
+from service.audit.rules.money import moves, net
+from service.audit.rules.round import Now, Round, Seat
+
+
+class Seating:
+    def __init__(self, id: str, findings: Findings) -> None:
+        self.id, self.findings, self.now = id, findings, Now()
+        self.known = False
+        self.game = self.currency = ""
+        self.status = "open"
+        self.terms: dict[str, Any] = {}
+        self.pending: tuple[str, dict[str, Any]] | None = None
+        self.seats: dict[int, Seat] = {}
+        self.round: Round[Any] | None = None
+        self.last_round: Round[Any] | None = None
+        self.rounds_opened = 0
+
+    def stacks(self) -> list[tuple[int, str, int]]:
+        return [(number, seat.player, seat.stack) for number, seat in sorted(self.seats.items())]
+
+    def _note(self, code: Code, detail: str, seat: int | None = None) -> None:
+        if self.round:
+            self.round.note(code, detail, seat)
+        else:
+            where = self.now.position
+            self.findings.add(Finding(code, f"Table {self.id}: {detail}", None, where, seat))
+
+    def _sit(self, event: e.SeatTaken) -> None:
+        seated = any(seat.player == event.player for seat in self.seats.values())
+        if seated or event.seat in self.seats or not 1 <= event.seat <= self.terms["seats"]:
+            raise Fault(f"{event.player} could not take seat {event.seat}.")
+        self.seats[event.seat] = Seat(event.player, self.now.time)
+
+    def _seat(self, event: e.SeatEvent) -> Seat:
+        seat = self.seats.get(event.seat)
+        if seat is None or seat.player != event.player:
+            raise Fault(f"{event.player} does not hold seat {event.seat}.")
+        return seat
+
+    def _come_or_go(self, event: e.BoughtIn | e.SeatLeaving | e.CashedOut, seat: Seat) -> None:
+        wallet, now = f"wallet:{event.player}", self.now
+        if isinstance(event, e.BoughtIn):
+            if not now.is_player(event.player):
+                self._note("wrong_author", f"A buy-in was sent by {now.role}.", event.seat)
+            least, most = self.terms["min_buy_in"], self.terms["max_buy_in"]
+            if not least <= event.amount <= most or self.status == "closed":
+                self._note("illegal_action", f"A buy-in of {event.amount} was not allowed.")
+            self._post(event, event.amount, {wallet: -event.amount})
+            return
+        if event.by == "timeout":
+            if seat.idle_since and now.time < seat.idle_since + self.terms["idle_ms"]:
+                self._note("early_default", "A seat was cashed out as idle too soon.", event.seat)
+        elif not (seat.leaving or now.is_player(event.player) or self.status == "closed") and (
+            event.by == "player" or not now.is_house
+        ):
+            self._note("wrong_author", f"A cash-out was sent by {now.role}.", event.seat)
+        if isinstance(event, e.SeatLeaving):
+            seat.leaving = True
+            return
+        if event.amount != seat.stack:
+            detail = f"A stack of {seat.stack} was cashed out as {event.amount}."
+            self._note("wrong_balance", detail, event.seat)
+        self._post(event, -event.amount, {wallet: event.amount})
+        del self.seats[event.seat]
+        if self.round and event.seat in self.round.bets:
+            raise Fault("A seat was cashed out with a stake in play.")
+
+    def _stake(self, round: Round[Any], event: e.Movement) -> None:
+        """`staked` is what the seat's stake gains, and `won` what the house gives up."""
+        won = 0
+        if isinstance(event, e.BetPlaced):
+            staked = betting.place(round, event)
+        elif isinstance(event, e.BetWithdrawn):
+            staked = -betting.withdraw(round, event)
+        elif isinstance(event, e.BetRaised):
+            staked = event.amount
+            round.bets[event.seat].raised += staked
+        else:
+            assert isinstance(event, e.PayoutMade | e.BetRefunded)
+            earlier = round.paid.get(event.seat)
+            staked = 0 if earlier else -round.bets[event.seat].staked
+            refund = isinstance(event, e.BetRefunded)
+            returned = event.amount if isinstance(event, e.BetRefunded) else event.returned
+            if getattr(event, "staked", -staked) != -staked or (earlier and refund):
+                round.note("wrong_balance", "A payout is for another stake.", event.seat)
+            total = returned + (earlier[1] if earlier else 0)
+            round.paid[event.seat] = getattr(event, "outcome", "void"), total
+            won = returned + staked
+        others = {f"stake:{self.id}:{event.player}": staked, f"house:{self.id}": -won}
+        self._post(event, won - staked, others)
+        self.seats[event.seat].idle_since = self.now.time
+
+    def _post(self, event: e.Movement, gain: int, others: dict[str, int]) -> None:
+        seat, stack = self.seats[event.seat], f"stack:{self.id}:{event.player}"
+        if not moves(event.postings, self.currency, {stack: gain, **others}):
+            detail = f"The postings of {e.NAMES[type(event)]} do not match its amounts."
+            self._note("wrong_postings", detail, event.seat)
+            gain = net(event.postings).get(stack, 0)
+        seat.stack += gain
+        if seat.stack < 0 and gain < 0:
+            self._note("negative_balance", f"A stack fell to {seat.stack}.", event.seat)
