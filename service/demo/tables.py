@@ -21,7 +21,7 @@ TABLES: dict[str, tuple[str, dict[str, Any]]] = {
     # Two minutes leave time to paste the next curl line.
     "main": ("red_dog", {"decision_ms": 120_000}),
     "parlour": ("red_dog", {"decision_ms": 30_000, "min_bet": 5, "max_bet": 500}),
-    "salon": ("red_carpet", {"decision_ms": 30_000, "target_score": 100}),
+    "salon": ("red_carpet", {"decision_ms": 30_000, "target_score": 150}),
 }
 
 # Where visitors and bots meet. `main` is left to curl.

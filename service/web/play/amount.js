@@ -3,7 +3,9 @@
 import { el } from "../shared/dom.js";
 import { figure, parseAmount, plain } from "../shared/money.js";
 
-const LADDER = Array.from({ length: 13 }, (_, power) => [1, 2, 5].map((n) => n * 10 ** power)).flat();
+const LADDER = Array.from({ length: 13 }, (_, power) =>
+  [1, 2, 5].map((n) => n * 10 ** power),
+).flat();
 
 export const POINTS = { decimals: 0 };
 
@@ -40,7 +42,17 @@ export function amountField(label, { min, max, start }, unit) {
 
   // Arrow keys do the same, so these stay out of the tab order.
   const stepper = (sign, name, direction) =>
-    el("button", { type: "button", tabindex: -1, "aria-label": name, onpointerdown: (e) => e.preventDefault(), onclick: () => step(direction) }, sign);
+    el(
+      "button",
+      {
+        type: "button",
+        tabindex: -1,
+        "aria-label": name,
+        onpointerdown: (e) => e.preventDefault(),
+        onclick: () => step(direction),
+      },
+      sign,
+    );
   const title = `From ${figure(min, unit)} to ${figure(max, unit)}`;
   const parts = [stepper("−", "Less", -1), input, stepper("+", "More", 1)];
   return { element: el("span", { class: "amount", title }, parts), read };

@@ -22,7 +22,11 @@ export function buyIn(room) {
     show(body, el("p", {}, `Your wallet holds ${money(funds, view)}.`));
     if (funds < min) throw new Error(`The least buy-in here is ${money(min, view)}.`);
     const start = stake ? 5 * stake : 100 * 10 ** view.decimals;
-    const field = amountField("Buy-in amount", { min, max: Math.min(funds, max_buy_in), start }, view);
+    const field = amountField(
+      "Buy-in amount",
+      { min, max: Math.min(funds, max_buy_in), start },
+      view,
+    );
     async function buy() {
       await room.send("buy-ins", { amount: field.read() });
       dialog.close();

@@ -9,9 +9,14 @@ const startsWith = (cards, first) => first.every((card, index) => card === cards
 async function redDog(record, events, seen, drawsOf) {
   const shoe = pack("23456789TJQKA", seen.decks ?? record.settings.decks);
   const top = await drawsOf(1).shuffle(shoe, 3);
-  const dealt = events.filter(({ type }) => type === "cards.dealt").flatMap(({ data }) => data.cards);
-  const complete = record.cards.length >= (seen.cards ?? []).length && dealt.length === record.cards.length;
-  return complete && [record.cards, dealt, seen.cards ?? []].every((cards) => startsWith(top, cards));
+  const dealt = events
+    .filter(({ type }) => type === "cards.dealt")
+    .flatMap(({ data }) => data.cards);
+  const complete =
+    record.cards.length >= (seen.cards ?? []).length && dealt.length === record.cards.length;
+  return (
+    complete && [record.cards, dealt, seen.cards ?? []].every((cards) => startsWith(top, cards))
+  );
 }
 
 /** Follows every card from the top of the deck to a seat, or back under the deck. */
@@ -32,7 +37,9 @@ async function redCarpet(record, events, seen, drawsOf) {
     }
   }
   return record.hands.every(({ number, shown }) =>
-    shown.every(({ seat, cards }) => cards.every((card) => hands.get(number)?.[seat]?.includes(card))),
+    shown.every(({ seat, cards }) =>
+      cards.every((card) => hands.get(number)?.[seat]?.includes(card)),
+    ),
   );
 }
 
@@ -45,7 +52,9 @@ const DEALS = { red_dog: redDog, red_carpet: redCarpet };
 
 function sameCommitment(record, seen) {
   if (!seen.commitment) {
-    return skipped("This browser did not see the round open, so the commitment is the casino's word.");
+    return skipped(
+      "This browser did not see the round open, so the commitment is the casino's word.",
+    );
   }
   return judged(
     seen.commitment === record.commitment,
@@ -64,14 +73,19 @@ function ownSeed(record, events, { seat, seed, unanswered = [] }) {
   if (placed >= 0 && own.slice(placed).some(({ type }) => type === "bet.withdrawn")) {
     return skipped("The casino says that your bet was taken back, and its seed with it.");
   }
-  return judged(false, null, "Your seed is missing from the shuffle. Did you bet again from another device?");
+  return judged(
+    false,
+    null,
+    "Your seed is missing from the shuffle. Did you bet again from another device?",
+  );
 }
 
 /** A list of `{status: "passed" | "failed" | "skipped", text}`. */
 export async function checkRound(id, record, events, seen) {
   if (!crypto.subtle) return [skipped("Browsers offer the cryptography for this only over HTTPS.")];
   if (!record.commitment && !seen.commitment) return [skipped("A croupier dealt real cards.")];
-  if (!record.server_seed && record.void) return [skipped("It was voided, and its seed was kept back.")];
+  if (!record.server_seed && record.void)
+    return [skipped("It was voided, and its seed was kept back.")];
   const revealed = /^[0-9a-f]{64}$/.test(record.server_seed);
   const checks = [
     sameCommitment(record, seen),

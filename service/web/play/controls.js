@@ -8,6 +8,7 @@ import { countdown } from "./countdown.js";
 import { alertLine, button, form, oneAtATime } from "./parts.js";
 import { prompt } from "./prompt.js";
 
+const READING_MS = 3000; // a refusal often arrives together with the change that caused it
 const LABELS = { withdraw: "Take back", resume: "I'm back" };
 
 function numbered(room, offer, run) {
@@ -58,7 +59,8 @@ function control(room, offer, run) {
 
 function choices(room, run) {
   const { you, status } = room.view;
-  if (!you) return status !== "closed" && button("Sit down", () => buyIn(room), { class: "primary" });
+  if (!you)
+    return status !== "closed" && button("Sit down", () => buyIn(room), { class: "primary" });
   // Where only one amount can be bet, there is nothing to replace a bet with.
   const placed = you.actions.some(({ type }) => type === "withdraw");
   const useful = ({ type, min, max }) => !(placed && type === "bet" && min === max);
@@ -66,7 +68,7 @@ function choices(room, run) {
 }
 
 export function controls(room) {
-  const [alert, buttons] = [alertLine(), el("div", { class: "choices" })];
+  const [alert, buttons] = [alertLine(), el("div", { class: "offered" })];
   const line = el("p", { class: "prompt", role: "status" });
   const element = el(
     "section",
@@ -75,8 +77,19 @@ export function controls(room) {
     buttons,
     alert,
   );
-  const run = oneAtATime(element, alert);
   let drawn;
+  let actedAt = 0;
+
+  // Each set of choices is busy on its own, so a slow answer to one never blocks the next.
+  function newChoices() {
+    const set = el("div", { class: "choices" });
+    const run = oneAtATime(set, alert);
+    return show(
+      set,
+      choices(room, (task) => run(task).then(() => (actedAt = performance.now()))),
+    );
+  }
+
   room.watch((view) => {
     const text = prompt(view, room);
     if (line.textContent !== text) line.textContent = text;
@@ -85,10 +98,10 @@ export function controls(room) {
     if (offered === drawn) return;
     drawn = offered;
     const focus = document.activeElement;
-    show(buttons, choices(room, run));
-    show(alert);
+    show(buttons, newChoices());
+    if (performance.now() - actedAt > READING_MS) show(alert);
     // Never onto a button: a key that is still down would stake chips.
-    const lost = !focus.isConnected || focus === document.body;
+    const lost = !focus.isConnected || (focus === document.body && view.you?.actions.length);
     if (lost) element.focus({ preventScroll: true });
   });
   return element;

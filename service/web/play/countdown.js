@@ -5,7 +5,8 @@ import { el } from "../shared/dom.js";
 const TICK_MS = 200;
 const URGENT_S = 5;
 
-const clockFace = (s) => (s < 100 ? s : s < 6000 ? `${Math.ceil(s / 60)}m` : `${Math.ceil(s / 3600)}h`);
+const clockFace = (s) =>
+  s < 100 ? s : s < 6000 ? `${Math.ceil(s / 60)}m` : `${Math.ceil(s / 3600)}h`;
 
 export function countdown(room) {
   const element = el("span", { class: "countdown", role: "timer" });

@@ -29,7 +29,9 @@ export function felt(room) {
     const drawOwnCard = select && ((card) => cardButton(room, card, select.count));
     redraw(element, drawTable(view, { drawOwnCard, newcomers: room.newcomers }));
     const board = [...element.querySelectorAll(".board .card")];
-    board.forEach((card, place) => card.classList.toggle("dealt", card.dataset.card !== laid[place]));
+    board.forEach((card, place) =>
+      card.classList.toggle("dealt", card.dataset.card !== laid[place]),
+    );
     laid = board.map((card) => card.dataset.card);
   });
   return element;

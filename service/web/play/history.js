@@ -9,9 +9,21 @@ import { openRound } from "./round.js";
 const PAGE = 10;
 
 function row(room, record) {
-  const summary = record.void ? "Voided" : record.cards ? drawCards(record.cards) : `Pot ${money(record.pot, room.view)}`;
-  const label = [el("b", {}, `Round ${record.number}`), summary, el("span", { class: "go" }, "Details")];
-  return el("li", {}, button(label, () => openRound(room, record.number), { "data-key": record.id }));
+  const summary = record.void
+    ? "Voided"
+    : record.cards
+      ? drawCards(record.cards)
+      : `Pot ${money(record.pot, room.view)}`;
+  const label = [
+    el("b", {}, `Round ${record.number}`),
+    summary,
+    el("span", { class: "go" }, "Details"),
+  ];
+  return el(
+    "li",
+    {},
+    button(label, () => openRound(room, record.number), { "data-key": record.id }),
+  );
 }
 
 export function pastRounds(room) {
@@ -22,9 +34,19 @@ export function pastRounds(room) {
   let next = null;
 
   function draw() {
-    const older = next && el("li", {}, button("Older rounds", () => run(() => load(next)), { "data-key": "older" }));
+    const older =
+      next &&
+      el(
+        "li",
+        {},
+        button("Older rounds", () => run(() => load(next)), { "data-key": "older" }),
+      );
     const rows = records.map((record) => row(room, record));
-    redraw(list, rows.length ? rows : el("li", { class: "quiet" }, "No round has ended yet."), older);
+    redraw(
+      list,
+      rows.length ? rows : el("li", { class: "quiet" }, "No round has ended yet."),
+      older,
+    );
   }
 
   async function load(cursor) {

@@ -23,7 +23,11 @@ function row(table, player) {
       "a",
       { href: `#${new URLSearchParams({ table: id })}`, "data-key": id },
       el("b", {}, id),
-      el("span", {}, player.tables.includes(id) ? "Your seat" : `${seats_taken} of ${settings.seats} seated`),
+      el(
+        "span",
+        {},
+        player.tables.includes(id) ? "Your seat" : `${seats_taken} of ${settings.seats} seated`,
+      ),
       el("small", {}, stakes(table)),
       el("small", {}, status === "paused" && "Paused"),
     ),
@@ -67,13 +71,20 @@ export async function lobby({ api, player: id, signal, signOut }) {
   const { name } = await refresh();
   setTimeout(keepFresh, REFRESH_MS);
   return [
-    header(el("bdi", { class: "who" }, name), button("Sign out", () => signOut(null))),
+    header(
+      el("bdi", { class: "who" }, name),
+      button("Sign out", () => signOut(null)),
+    ),
     el(
       "div",
       { class: "page" },
       el("h1", { tabindex: -1 }, "Choose a table"),
       purse,
-      el("div", { class: "posters" }, games.map((game, index) => poster(game, lists[index]))),
+      el(
+        "div",
+        { class: "posters" },
+        games.map((game, index) => poster(game, lists[index])),
+      ),
     ),
   ];
 }

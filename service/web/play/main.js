@@ -38,7 +38,8 @@ async function screen(table, signal) {
   const ended = () => signal.aborted || signOut("Your session has ended.");
   const api = new Api(token, { onUnauthorized: ended });
   const me = await api.get("/v1/me");
-  if (me.role !== "player") return signOut("That is a staff key. The table takes a player's token.");
+  if (me.role !== "player")
+    return signOut("That is a staff key. The table takes a player's token.");
   const session = { api, player: me.id, signal, signOut };
   return table ? room(session, table) : lobby(session);
 }
@@ -50,7 +51,13 @@ const failure = (problem) => [
     { class: "page" },
     el("h1", { tabindex: -1 }, "This page could not be opened"),
     el("p", { role: "alert" }, problem.message),
-    el("p", {}, el("button", { onclick: route }, "Try again"), " ", el("a", { href: "#" }, "Lobby")),
+    el(
+      "p",
+      {},
+      el("button", { onclick: route }, "Try again"),
+      " ",
+      el("a", { href: "#" }, "Lobby"),
+    ),
   ),
 ];
 

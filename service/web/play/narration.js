@@ -5,7 +5,14 @@ import { el, show, words } from "../shared/dom.js";
 import { figure } from "../shared/money.js";
 
 const KEPT = 40;
-const SPOKEN = new Set(["cards.dealt", "bid.placed", "lot.sold", "cards.received", "hand.shown", "round.voided"]);
+const SPOKEN = new Set([
+  "cards.dealt",
+  "bid.placed",
+  "lot.sold",
+  "cards.received",
+  "hand.shown",
+  "round.voided",
+]);
 
 const late = ({ by }) => (by === "timeout" ? ", out of time" : "");
 
@@ -24,7 +31,9 @@ const SENTENCES = {
   "lot.sold": (d, { who }) => `${who} took the lot for ${d.points}`,
   "lot.unsold": () => "Nobody bid",
   "hand.shown": (d, { name }) =>
-    d.shown.map((s) => `${name(s.seat)}: ${words(s.combination).toLowerCase()}, ${s.points}`).join(". "),
+    d.shown
+      .map((s) => `${name(s.seat)}: ${words(s.combination).toLowerCase()}, ${s.points}`)
+      .join(". "),
   "payout.made": (d, { who, sum }) =>
     d.outcome === "push"
       ? `${who} pushed`
@@ -45,7 +54,11 @@ export function narrator(room) {
     const spoken = [];
     for (const { type, data } of events) {
       if (type === "seat.taken") names.set(data.seat, data.name);
-      const text = SENTENCES[type]?.(data, { name, who: name(data.seat), sum: (n) => figure(n, view) });
+      const text = SENTENCES[type]?.(data, {
+        name,
+        who: name(data.seat),
+        sum: (n) => figure(n, view),
+      });
       if (!text) continue;
       list.prepend(el("li", {}, text));
       if (SPOKEN.has(type)) spoken.push(text);
@@ -54,5 +67,8 @@ export function narrator(room) {
     if (spoken.length) show(voice, `${spoken.join(". ")}.`);
   }
 
-  return { tell, element: el("section", { class: "panel" }, el("h2", {}, "Table talk"), list, voice) };
+  return {
+    tell,
+    element: el("section", { class: "panel" }, el("h2", {}, "Table talk"), list, voice),
+  };
 }

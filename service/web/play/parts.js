@@ -50,7 +50,12 @@ export function openDialog(title, ...children) {
   const dialog = el(
     "dialog",
     { "aria-label": title, onclose: () => dialog.remove() },
-    el("div", { class: "heading" }, el("h2", {}, title), button("Close", () => dialog.close())),
+    el(
+      "div",
+      { class: "heading" },
+      el("h2", {}, title),
+      button("Close", () => dialog.close()),
+    ),
     children,
   );
   document.body.append(dialog);

@@ -48,11 +48,25 @@ class Room {
     this.changed();
   }
 
+  /** A seat taken since the last round ended has no share in its results. */
+  async findNewcomers() {
+    const { round, last_round, seats } = this.view;
+    if (!last_round || (round && round.phase !== "betting")) return;
+    const since = round && (await this.api.all(`${this.url}/rounds/${round.number}/replay`));
+    const taken = since
+      ?.flatMap(({ events }) => events)
+      .filter(({ type }) => type === "seat.taken");
+    if (last_round.number !== this.view.last_round?.number) return;
+    for (const { seat } of taken?.map(({ data }) => data) ?? seats) this.newcomers.add(seat);
+  }
+
   /** After a gap the clocks may differ, and a restored casino may be at an earlier version. */
   async resync() {
     const before = this.view;
     const view = await this.api.table(before.id);
     this.accept(view, { evenIfOlder: this.view === before && view.version < before.version });
+    await this.findNewcomers();
+    this.changed();
   }
 
   async send(route, body) {
@@ -87,14 +101,19 @@ function connect(room, narration, connection) {
 export async function room(session, id) {
   const view = await session.api.table(id);
   const game = await session.api.get(path`/v1/games/${view.game}`);
-  if (session.signal.aborted) return null;
   const room = new Room(session, view);
+  await room.findNewcomers();
+  if (session.signal.aborted) return null;
   const narration = narrator(room);
   const connection = el("span", { class: "connection", role: "status" }, "Connecting…");
   connect(room, narration, connection);
   document.title = `${game.title} · ${id} · Redfelt`;
   return [
-    header(el("h1", { tabindex: -1 }, game.title, " ", el("small", {}, id)), connection, rulesButton(game)),
+    header(
+      el("h1", { tabindex: -1 }, game.title, " ", el("small", {}, id)),
+      connection,
+      rulesButton(game),
+    ),
     el(
       "div",
       { class: "room" },

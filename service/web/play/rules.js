@@ -10,7 +10,11 @@ const returns = ({ strategy, percent }) => el("li", {}, `${strategy}: ${percent.
 const showRules = (game) =>
   openDialog(
     `${game.title} rules`,
-    el("ol", {}, game.rules.map((rule) => el("li", {}, rule))),
+    el(
+      "ol",
+      {},
+      game.rules.map((rule) => el("li", {}, rule)),
+    ),
     game.return_to_player.length > 0 && [
       el("h3", {}, "Return to player, with the default settings"),
       el("ul", {}, game.return_to_player.map(returns)),

@@ -36,7 +36,10 @@ async function visit(game) {
 
 export async function welcome(notice) {
   const api = new Api();
-  const [games, demo] = await Promise.all([api.all("/v1/games"), api.get("/demo").catch(() => null)]);
+  const [games, demo] = await Promise.all([
+    api.all("/v1/games"),
+    api.get("/demo").catch(() => null),
+  ]);
   const [alert, posters] = [alertLine(), el("div", { class: "posters" })];
   const run = oneAtATime(posters, alert);
   const play = (game) =>

@@ -17,7 +17,10 @@ export class Witness {
   }
 
   #note(number, facts) {
-    const rounds = { ...browser.get("rounds"), [this.prefix + number]: { ...this.of(number), ...facts } };
+    const rounds = {
+      ...browser.get("rounds"),
+      [this.prefix + number]: { ...this.of(number), ...facts },
+    };
     browser.set("rounds", Object.fromEntries(Object.entries(rounds).slice(-KEPT_ROUNDS)));
   }
 
@@ -36,14 +39,17 @@ export class Witness {
 
   /** Notes the seed before `send` runs, since a bet can land though its answer never comes. */
   async betting({ round: { number }, you }, seed, send) {
-    const unanswered = this.of(number).unanswered ?? [];
-    this.#note(number, { seat: you.seat, unanswered: [...unanswered, seed] });
+    const waiting = () => this.of(number).unanswered ?? [];
+    this.#note(number, { seat: you.seat, unanswered: [...waiting(), seed] });
     try {
       await send();
     } catch (problem) {
-      if (problem.status >= 400 && problem.status < 500) this.#note(number, { unanswered });
+      const refused = problem.status >= 400 && problem.status < 500;
+      if (refused) this.#note(number, { unanswered: waiting().filter((sent) => sent !== seed) });
       throw problem;
     }
-    this.#note(number, { seed, unanswered: [] });
+    // A bet replaces those sent before it, whichever answer comes first.
+    const place = waiting().indexOf(seed);
+    if (place >= 0) this.#note(number, { seed, unanswered: waiting().slice(place + 1) });
   }
 }

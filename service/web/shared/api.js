@@ -20,7 +20,8 @@ export const randomHex = (bytes = 16) => hex(crypto.getRandomValues(new Uint8Arr
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Spread out, so that a restarted server does not meet all its clients at once. */
-export const backoffMs = (attempt) => Math.min(250 * 2 ** attempt, 3000) * (0.5 + Math.random() / 2);
+export const backoffMs = (attempt) =>
+  Math.min(250 * 2 ** attempt, 3000) * (0.5 + Math.random() / 2);
 
 /** A template tag that escapes each value: path`/v1/tables/${id}`. */
 export const path = (parts, ...values) =>

@@ -14,7 +14,11 @@ const SHAPES = {
 };
 
 // The heights of the pips in each side column, and in the middle one.
-const [TWO, THREE, FOUR] = [[32, 108], [32, 70, 108], [32, 57, 83, 108]];
+const [TWO, THREE, FOUR] = [
+  [32, 108],
+  [32, 70, 108],
+  [32, 57, 83, 108],
+];
 const PIPS = {
   2: [[], TWO],
   3: [[], THREE],
@@ -70,7 +74,11 @@ function middle(rank, suit) {
     return [shape("frame", "M26 18H74V122H26Z"), bothWays(() => courtier(rank))];
   }
   const [sides, centre] = PIPS[rank];
-  const columns = [[35, sides], [65, sides], [50, centre]];
+  const columns = [
+    [35, sides],
+    [65, sides],
+    [50, centre],
+  ];
   return columns.map(([x, heights]) => heights.map((y) => pip(suit, x, y, 0.95)));
 }
 
@@ -80,7 +88,22 @@ export function drawCard(card) {
   return el(
     "span",
     { class: `card suit-${suit}`, role: "img", "aria-label": cardName(card), "data-card": card },
-    svg("svg", { viewBox: "0 0 100 140" }, middle(rank, suit), bothWays(() => corner(rank, suit))),
+    svg(
+      "svg",
+      { viewBox: "0 0 100 140" },
+      svg(
+        "g",
+        { class: "full" },
+        middle(rank, suit),
+        bothWays(() => corner(rank, suit)),
+      ),
+      svg(
+        "g",
+        { class: "small", transform: "scale(2)" },
+        corner(rank, suit),
+        pip(suit, 34, 54, 1.1),
+      ),
+    ),
   );
 }
 

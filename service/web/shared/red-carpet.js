@@ -24,7 +24,11 @@ function carpet(view, ended) {
     "div",
     { class: "carpet" },
     fact("Pot", round?.pot ? chips(round.pot, view, "") : el("b", {}, "–")),
-    el("div", { class: "board cards" }, round?.lot?.cards.map(drawCard) ?? [cardSlot(), cardSlot()]),
+    el(
+      "div",
+      { class: "board cards" },
+      round?.lot?.cards.map(drawCard) ?? [cardSlot(), cardSlot()],
+    ),
     fact(round?.hand ? `Hand ${round.hand}` : "Match", el("b", {}, `to ${settings.target_score}`)),
     el("p", { class: "caption" }, caption(view, ended)),
   );
@@ -82,7 +86,8 @@ function contestant(seat, view, result) {
 }
 
 function ownHand({ cards, selection }, drawOwnCard) {
-  const chosen = (card) => el("span", { class: selection?.includes(card) && "chosen" }, drawCard(card));
+  const chosen = (card) =>
+    el("span", { class: selection?.includes(card) && "chosen" }, drawCard(card));
   const attributes = { class: "hand", role: "group", "aria-label": "Your cards" };
   return cards.length > 0 && el("div", attributes, cards.map(drawOwnCard ?? chosen));
 }
@@ -104,19 +109,19 @@ export function redCarpet(view, { resultOf, drawOwnCard }) {
   return [
     seats(clockwise, "Seats"),
     carpet(view, ended),
-    view.you &&
-      el(
-        "div",
-        { class: "own" },
-        ownHand(view.you, drawOwnCard),
-        seats([ofSeat(view.seats, own)], "Your seat"),
-      ),
+    el(
+      "div",
+      { class: "own" },
+      view.you && [ownHand(view.you, drawOwnCard), seats([ofSeat(view.seats, own)], "Your seat")],
+    ),
     lastHand &&
       el(
         "div",
         { class: "last-hand" },
         el("p", {}, ended ? `Match ${ended.number}, last hand` : `Hand ${lastHand.number}`),
-        showdown(lastHand, (seat) => named(view, seat)),
+        showdown(lastHand, (seat) =>
+          ended && !resultOf(seat) ? `Seat ${seat}` : named(view, seat),
+        ),
       ),
   ];
 }

@@ -19,12 +19,7 @@ const odds = ({ settings }) =>
     "ul",
     { class: "odds", "aria-label": "Pay table" },
     Object.entries(settings.pay_table).map(([name, pays]) =>
-      el(
-        "li",
-        {},
-        el("span", {}, words(name).replace(" plus", "+")),
-        el("b", {}, `${pays} to 1`),
-      ),
+      el("li", {}, el("span", {}, words(name).replace(" plus", "+")), el("b", {}, `${pays} to 1`)),
     ),
   );
 
@@ -66,8 +61,7 @@ export function redDog(view, { resultOf }) {
       "ul",
       { class: "seats", "aria-label": "Seats" },
       view.seats.map((seat) => spot(seat, view, resultOf(seat.seat))),
-      free > 0 &&
-        el("li", { class: "seat free" }, el("div", { class: "spot" }, `${free} free`)),
+      free > 0 && el("li", { class: "seat free" }, el("div", { class: "spot" }, `${free} free`)),
     ),
   ];
 }

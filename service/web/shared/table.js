@@ -13,7 +13,8 @@ const LAYOUTS = { red_dog: redDog, red_carpet: redCarpet };
  * `newcomers` are seats taken since the last round, whose results were someone else's.
  */
 export function drawTable(view, { drawOwnCard, newcomers } = {}) {
-  const resultOf = (seat) => (newcomers?.has(seat) ? null : ofSeat(endedRound(view)?.results, seat));
+  const resultOf = (seat) =>
+    newcomers?.has(seat) ? null : ofSeat(endedRound(view)?.results, seat);
   return el(
     "section",
     { class: "table", "aria-label": `Table ${view.id}`, "data-phase": view.round?.phase },
