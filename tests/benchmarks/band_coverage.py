@@ -33,4 +33,4 @@ def main(tables):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 3000)
+    main(int(sys.argv[1]) if sys.argv[1:] else 2000)

@@ -1,6 +1,7 @@
 """A page that needs nothing else: no script, font or image to fetch."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import jinja2
 import msgspec
 
+from casino.times import milliseconds
 from service.reports import periods
 from service.reports.formats import charts
 from service.reports.sheet import Row, Section, Sheet
@@ -49,13 +51,14 @@ def _template() -> jinja2.Template:
     return pages.get_template("report.html")
 
 
-def _period(sheet: Sheet) -> str:
-    def shown(ms: int) -> str:
-        return periods.local(ms, order.time_zone).isoformat(" ", "seconds")[:19]
+def _clock(ms: int, sheet: Sheet) -> str:
+    return periods.local(ms, sheet.order.time_zone).strftime("%Y-%m-%d\N{NBSP}%H:%M:%S")
 
+
+def _period(sheet: Sheet) -> str:
     order = sheet.order
-    start = "The beginning" if order.start is None else shown(order.start)
-    return f"{start} up to {'the request' if order.end is None else shown(order.end)}"
+    start = "From the beginning" if order.start is None else _clock(order.start, sheet)
+    return f"{start} up to {'the request' if order.end is None else _clock(order.end, sheet)}"
 
 
 def _table(sheet: Sheet, section: Section) -> dict[str, Any]:
@@ -82,6 +85,8 @@ def _cell(sheet: Sheet, section: Section, row: Row, name: str) -> str:
         return money(round(value), sheet.decimals.get(row.get("currency") or "", 0))
     if section.marks[name] == "%":
         return f"{value:.2%}"
+    if name == "time":
+        return _clock(milliseconds(datetime.fromisoformat(value)), sheet)
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, int | float):

@@ -65,10 +65,11 @@ class Returns:
                 table.day = day
             _count(table.today, played, order.player)
 
-    def close(self) -> None:
+    def close(self, source: Source) -> None:
         totals: defaultdict[str, Tally] = defaultdict(Tally)
         drawn: list[tuple[str, Row]] = []
         for id, table in sorted(self.tables.items()):
+            source.advance(1)
             self._close_day(table)
             if table.whole.rounds:
                 totals[table.about["currency"]].merge(table.whole)
@@ -147,4 +148,4 @@ def fill(sheet: Sheet, source: Source) -> None:
     returns = Returns(sheet)
     for played in ended_rounds(source):
         returns.add(played)
-    returns.close()
+    returns.close(source)

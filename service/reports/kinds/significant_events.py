@@ -8,7 +8,6 @@ import msgspec
 from casino.times import timestamp
 from events.commit import Commit, Entry, unreadable
 from service.commands.kinds import TABLES
-from service.reports.periods import local
 from service.reports.sheet import Bars, Row, Sheet
 from service.reports.source import Source
 
@@ -73,7 +72,7 @@ class Chronicle:
             return
         amount, round = event.get("amount", event.get("award")), event.get("round")
         row = {
-            "time": local(commit.time, self.order.time_zone).isoformat(timespec="milliseconds"),
+            "time": timestamp(commit.time),
             "position": position,
             "type": type,
             "actor": f"{commit.actor.role}:{commit.actor.id}",
