@@ -1,0 +1,35 @@
+// Every view has a URL fragment, such as `#/rounds/main/12?seat=2`.
+
+import { el } from "../shared/dom.js";
+
+export function href(steps, query = {}) {
+  const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
+  const search = given.length ? `?${new URLSearchParams(given)}` : "";
+  return `#/${steps.map(encodeURIComponent).join("/")}${search}`;
+}
+
+export function here() {
+  const [, steps, search] = /^#?([^?]*)\??(.*)$/.exec(location.hash);
+  const query = Object.fromEntries(new URLSearchParams(search));
+  // Ids need no escaping, so a step that has some is left for the API to refuse.
+  return { steps: steps.split("/").filter(Boolean), query };
+}
+
+/** Draws the view again, with fresh answers. */
+export const refresh = () => dispatchEvent(new Event("hashchange"));
+
+export function go(steps, query) {
+  if (href(steps, query) === location.hash) refresh();
+  else location.hash = href(steps, query);
+}
+
+/** Changes the fragment's query without drawing the view again or adding to the history. */
+export function amend(changes) {
+  const { steps, query } = here();
+  history.replaceState(null, "", href(steps, { ...query, ...changes }));
+}
+
+export const link = (text, steps, query) => el("a", { href: href(steps, query) }, text);
+export const playerLink = (id) => link(id, ["players", id]);
+export const tableLink = (id) => link(id, ["tables", id]);
+export const roundLink = (table, number) => link(`${table}/${number}`, ["rounds", table, number]);

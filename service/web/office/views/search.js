@@ -1,0 +1,91 @@
+// Finds rounds by player, table or id, and by time as people remember it.
+
+import { path } from "../../shared/api.js";
+import { el } from "../../shared/dom.js";
+import { button, field, form, input, select, zoneSelect } from "../forms.js";
+import { go } from "../links.js";
+import { heading, pagedGrid, panel, problemNote, quiet } from "../parts.js";
+import { addDays, around, dateAndTime, days, showIn, today, zone } from "../zones.js";
+import { roundColumns } from "./round-list.js";
+
+const MARGINS = [
+  [15, "15 minutes"],
+  [60, "1 hour"],
+  [180, "3 hours"],
+  [360, "6 hours"],
+];
+const USUAL_MARGIN = 60;
+
+const SHORTCUTS = {
+  "Last night": () => ({ day: addDays(today(), -1), around: "21:00", within: 180 }),
+  Yesterday: () => ({ day: addDays(today(), -1), around: "" }),
+  Today: () => ({ day: today(), around: "" }),
+  "Any time": () => ({ day: "", around: "" }),
+};
+
+function period({ day, around: clock, within = USUAL_MARGIN }) {
+  if (clock && !day) throw new Error("Choose the day that the time is on.");
+  if (!MARGINS.some(([minutes]) => minutes === Number(within))) {
+    throw new Error(`"${within}" is not one of the margins that can be chosen.`);
+  }
+  return clock ? around(day, clock, Number(within)) : days(day, day);
+}
+
+function submit(values) {
+  const [, table, number] = /^([^/]+)\/(\d+)$/.exec(values.table) ?? [];
+  if (number) return go(["rounds", table, number]);
+  if (!values.player && !values.table) throw new Error("Name a player, a table or a round.");
+  go(["rounds"], { ...values, within: values.around && values.within });
+}
+
+function searchForm(query) {
+  const shortcut = ([text, values]) =>
+    button(text, () => {
+      const { elements } = element;
+      showIn(elements.zone.value);
+      for (const [name, value] of Object.entries(values())) elements[name].value = value;
+      if (elements.player.value || elements.table.value) element.requestSubmit();
+      else elements.player.focus();
+    });
+  const fields = [
+    field("Player id", input("player", { value: query.player })),
+    field(
+      "Table or round id",
+      input("table", { value: query.table, placeholder: "main or main/12" }),
+    ),
+    field("Day", input("day", { type: "date", value: query.day, max: "9999-12-30" })),
+    field("Around", input("around", { type: "time", value: query.around })),
+    field("Give or take", select("within", MARGINS, query.within ?? USUAL_MARGIN)),
+    field("Time zone", zoneSelect("zone")),
+  ];
+  const beside = Object.entries(SHORTCUTS).map(shortcut);
+  const element = form(fields, "Search", submit, { kind: "across", beside });
+  return element;
+}
+
+function found(desk, query) {
+  const { player, table } = query;
+  const { from, to } = period(query);
+  const url = player ? path`/v1/players/${player}/rounds` : path`/v1/tables/${table}/rounds`;
+  const told = from
+    ? `Rounds that ended from ${dateAndTime(from)} to ${dateAndTime(to)} in ${zone()}, oldest first.`
+    : "All ended rounds, newest first.";
+  const asked = { from, to, order: from ? "oldest" : "newest" };
+  const atTable = (round) => !table || round.table === table;
+  const layout = roundColumns(desk, player);
+  return panel(
+    "Found",
+    quiet(told),
+    pagedGrid(desk.api, url, asked, layout, "No rounds.", atTable),
+  );
+}
+
+export function searchView(desk, { query }) {
+  let results;
+  try {
+    results = (query.player || query.table) && found(desk, query);
+  } catch (problem) {
+    results = problemNote(problem);
+  }
+  return [heading("Find a round"), el("section", { class: "panel" }, searchForm(query)), results];
+}
