@@ -7,6 +7,7 @@ from functools import cached_property
 import pytest
 
 from service.commands.request import new_id
+from tests.service.reports.kit import made
 
 _ON_THE_OPEN_ROUND = ("/actions", "/cards", "/void")
 
@@ -66,7 +67,7 @@ class Scene:
 
     @cached_property
     def report(self):
-        return self.casino.operator.post("/v1/reports", {"kind": "audit"})["id"]
+        return made(self.casino, "rtp")["id"]
 
     @cached_property
     def webhook(self):

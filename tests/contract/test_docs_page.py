@@ -14,13 +14,9 @@ def test_the_docs_page_works_under_a_strict_policy_and_asks_no_other_host(casino
         assert "unsafe" not in policy
         expect(page.locator(".opblock-tag-section .opblock")).to_have_count(len(operations()))
 
-        act = page.locator("#operations-play-act")
-        act.locator(".opblock-summary-control").click()
-        expect(act).to_contain_text("not_your_turn")
-        expect(act).to_contain_text("cards.dealt")
-
         game = page.locator("#operations-games-get_game")
         game.locator(".opblock-summary-control").click()
+        expect(game).to_contain_text("game_not_found")
         game.get_by_role("button", name="Try it out").click()
         game.get_by_role("button", name="Execute").click()
         expect(game.locator(".live-responses-table")).to_contain_text("17533/626665")

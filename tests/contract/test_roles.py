@@ -74,7 +74,7 @@ WHO = {(method, path): who for method, path, *who in map(str.split, TABLE.strip(
 
 
 def test_the_table_has_every_route():
-    assert {(route.method, route.path) for route in all_routes()} <= set(WHO)
+    assert {(route.method, route.path) for route in all_routes()} == set(WHO)
 
 
 def in_order():

@@ -1,7 +1,7 @@
 """The schemas of bodies and parameters, from their marshmallow schemas."""
 
 import json
-from typing import Any
+from typing import Any, cast
 
 from apispec import APISpec
 from apispec.ext.marshmallow import MarshmallowPlugin
@@ -32,8 +32,7 @@ class Requests:
     def __init__(self) -> None:
         plugin = MarshmallowPlugin(schema_name_resolver=_name)
         self._spec = APISpec("", "", "3.1.0", plugins=[plugin])
-        assert plugin.converter is not None
-        self._converter: Any = plugin.converter
+        self._converter = cast(Any, plugin.converter)
         self._converter.add_attribute_function(_opaque_cursor)
 
     def parameters(self, route: Route) -> list[Json]:
