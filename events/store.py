@@ -1,29 +1,45 @@
-"""One casino's keys in one Redis."""
+"""One casino's keys, in one Redis, behind Sentinels or on a Cluster."""
 
+from collections.abc import Callable, Sequence
+from copy import copy
 from functools import cache
 from importlib import resources
 from typing import Any
 
-from redis import BlockingConnectionPool, Redis
-from redis.backoff import NoBackoff
+from redis import ConnectionError, Redis, RedisError
 from redis.commands.core import Script
-from redis.connection import parse_url
-from redis.retry import Retry
+from redis.exceptions import NoScriptError
 
+from events.confirming import Confirmation
+from events.connections import connect
 from events.errors import StoreError
+from events.failover import Admission
+from events.following import Following, Route, follow
+from events.location import CLUSTER, Address, locate
+from events.primary import Primary, primary_of
 
 FORMAT = 1
 
-TIMEOUT_S = 3.0
 MAX_BLOCK_MS = 1000  # a blocking read must end well within the socket timeout
-MAX_CONNECTIONS = 64
+
+Call = tuple[list[str], list[Any]]
 
 
 class Store:
+    """With replicas to confirm, no reply comes back before they have it, through `redis` too."""
+
     def __init__(self, url: str, namespace: str) -> None:
         self.namespace = namespace
-        self.redis = _connect(url)
+        self.location = locate(url)
         self._scripts: dict[str, Script] = {}
+        self._admission: Admission | None = None
+        self.redis: Redis
+        if self.location.confirmations is None:
+            self.redis = connect(Redis, self.location.options)
+        else:
+            primary = primary_of(self.location, self.key("meta"))
+            self._admission = Admission(primary, self._pinned)
+            self.redis = self._follow(primary, self._admission.admit)
 
     def key(self, name: str) -> str:
         """The namespace is the hash tag, so one script can touch any of a casino's keys."""
@@ -34,12 +50,28 @@ class Store:
 
     def run(self, script: str, keys: list[str], args: list[Any]) -> Any:
         """Run `lua/<script>.lua`, loading it again if a restart or failover has lost it."""
-        if script not in self._scripts:
-            self._scripts[script] = self.redis.register_script(_source(script))
-        return self._scripts[script](keys, args)
+        return self._script(script)(keys, args)
+
+    def run_many(self, script: str, calls: Sequence[Call]) -> list[Any]:
+        """Each call's reply or `RedisError`, from one round trip with one confirmation.
+
+        The calls are not a transaction. A failure of the trip itself is every call's error.
+        """
+        sha = self._script(script).sha
+        replies = self._send([("EVALSHA", sha, len(keys), *keys, *args) for keys, args in calls])
+        if lost := [n for n, reply in enumerate(replies) if isinstance(reply, NoScriptError)]:
+            source, again = _source(script), [calls[n] for n in lost]
+            resent = self._send([("EVAL", source, len(keys), *keys, *args) for keys, args in again])
+            for n, reply in zip(lost, resent, strict=True):
+                replies[n] = reply
+        return replies
 
     def keys(self, prefix: str) -> list[str]:
-        found = self.redis.scan_iter(match=self.key(prefix) + "*", count=1000)
+        if self.location.setup == CLUSTER:
+            self._await_whole_slot()
+        found = list(self.redis.scan_iter(match=self.key(prefix) + "*", count=1000))
+        if self.location.setup == CLUSTER and self._await_whole_slot():
+            raise ConnectionError("The casino moved to another node during a scan.")
         return [key.decode() for key in found]
 
     def open(self) -> None:
@@ -53,32 +85,59 @@ class Store:
                 f"The store has format {found}, and this Redfelt reads up to {FORMAT}. Upgrade it."
             )
 
+    def after_lossy_failover(self, recover: Callable[["Store"], None]) -> None:
+        """Have `recover` run before this store uses a primary that may lack what was shown.
+
+        It is given another store, the only one that reaches that primary meanwhile. If it raises,
+        so does the command that was waiting, and it runs again for the next. Several processes
+        may run it at once. A Redis that stands alone never calls it.
+        """
+        if self._admission:
+            self._admission.recover_with(recover)
+            self.redis.connection_pool.disconnect()
+
     def close(self) -> None:
         self.redis.connection_pool.disconnect()
+        if isinstance(self.redis, Following):
+            self.redis.route.primary.close()
 
+    def _script(self, name: str) -> Script:
+        if name not in self._scripts:
+            self._scripts[name] = self.redis.register_script(_source(name))
+        return self._scripts[name]
 
-def _connect(url: str) -> Redis:
-    try:
-        # Not `from_url`, where an option in the URL would beat ours.
-        options: dict[str, Any] = parse_url(url) | {  # type: ignore[no-untyped-call]
-            "max_connections": MAX_CONNECTIONS,
-            "timeout": TIMEOUT_S,
-            "socket_timeout": TIMEOUT_S,
-            "socket_connect_timeout": TIMEOUT_S,
-            # A command sent again after a timeout can be applied twice.
-            "retry": Retry(NoBackoff(), 0),
-            # Reply shapes differ by protocol.
-            "protocol": 2,
-            "decode_responses": False,
-        }
-        pool = BlockingConnectionPool(**options)  # type: ignore[no-untyped-call]
-        pool.connection_class(**pool.connection_kwargs)  # an unknown option fails here, not later
-    except (TypeError, ValueError) as error:
-        raise StoreError(f"The Redis URL is not usable: {error}") from error
-    client = Redis(connection_pool=pool)
-    for command in ("XRANGE", "XREAD"):
-        client.set_response_callback(command, lambda reply, **_: reply)
-    return client
+    def _send(self, commands: list[tuple[Any, ...]]) -> list[Any]:
+        batch = self.redis.pipeline(transaction=False)
+        for command in commands:
+            batch.pipeline_execute_command(*command)
+        try:
+            return batch.execute(raise_on_error=False)
+        except RedisError as error:
+            return [error] * len(commands)
+
+    def _await_whole_slot(self) -> bool:
+        """Whether it has moved. SCAN names no key and is never redirected, but this is."""
+        assert isinstance(self.redis, Following)
+        history = self.redis.route.history
+        self.call("EXISTS", self.key("mark"))
+        return self.redis.route.history != history
+
+    def _follow(self, primary: Primary, admit: Callable[[Address, str], None]) -> Following:
+        replicas = self.location.confirmations
+        confirmation = Confirmation(replicas, self.key("mark")) if replicas else None
+        return follow(Route(primary, admit, confirmation), self.location.options)
+
+    def _pinned(self, address: Address, history: str) -> "Store":
+        """This casino on one server, for as long as that stays the same primary."""
+
+        def admit(_: Address, found: str) -> None:
+            if found != history:
+                raise ConnectionError("The primary has changed again.")
+
+        pinned = copy(self)
+        pinned._scripts, pinned._admission = {}, None
+        pinned.redis = self._follow(Primary(address), admit)
+        return pinned
 
 
 @cache

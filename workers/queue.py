@@ -4,11 +4,15 @@ import hashlib
 from typing import Annotated
 
 from msgspec import Meta
+from redis import Redis
 from rq import Queue
 from rq.serializers import JSONSerializer
 
+from events.connections import connect
 from events.errors import StoreError
-from events.store import Store
+from events.following import Route, follow
+from events.location import CLUSTER, SINGLE, locate
+from events.primary import primary_of
 from service.house import House
 from service.private_redis import PrivateRedis
 from service.settings import Settings, SetupError, StoreSettings
@@ -30,7 +34,7 @@ class QueueSettings(Settings, frozen=True):
     def check(self) -> None:
         try:
             if self.queue_url:
-                Store(self.queue_url, "")
+                _connect(self.queue_url)
         except StoreError as error:
             raise SetupError(f"REDFELT_QUEUE_URL is not usable. {error}") from None
 
@@ -39,9 +43,21 @@ def open_queue(house: House) -> Queue:
     """Named after the casino, so that several casinos can share a Redis."""
     chosen = house.settings(StoreSettings)
     url = house.settings(QueueSettings).queue_url or chosen.redis_url or PrivateRedis(chosen).url
-    store = Store(url, chosen.namespace)
     # RQ's default is pickle, with which a queued job could be any object.
-    return Queue(store.namespace, connection=store.redis, serializer=JSONSerializer)
+    return Queue(chosen.namespace, connection=_connect(url), serializer=JSONSerializer)
+
+
+def _connect(url: str) -> Redis:
+    """Since the queue may be lost, it waits for no replica and needs no durable Redis."""
+    location = locate(url)
+    if location.setup == CLUSTER:
+        raise SetupError(
+            "The job queue cannot live on a Redis Cluster. "
+            "Set REDFELT_QUEUE_URL to a single Redis, or to one behind Sentinels."
+        )
+    if location.setup == SINGLE:
+        return connect(Redis, location.options)
+    return follow(Route(primary_of(location, ""), lambda *_: None, None), location.options)
 
 
 def offer(queue: Queue, task: str, id: str) -> None:

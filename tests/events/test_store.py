@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from redis import OutOfMemoryError, TimeoutError
 
-from events import store as stores
+from events import connections
 from events.durability import check_durable
 from events.errors import StoreError
 from events.log import Log, _answer
@@ -59,7 +59,7 @@ def test_a_cut_off_file_loses_whole_appends_only(private, log, streams):
 
 
 def test_a_command_that_times_out_is_not_sent_again(private, log, monkeypatch):
-    monkeypatch.setattr(stores, "TIMEOUT_S", 0.3)
+    monkeypatch.setattr(connections, "TIMEOUT_S", 0.3)
     hasty = Store(f"{private.url}?retry_on_timeout=true", "hasty")
     with pytest.raises(TimeoutError):
         hasty.call("BLPOP", "nothing", 0)
