@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from redis import OutOfMemoryError, TimeoutError
+from redis import ConnectionError, OutOfMemoryError, ResponseError, TimeoutError
 
 from events import connections
 from events.durability import check_durable
@@ -45,6 +45,20 @@ def test_scripts_that_redis_has_lost_are_loaded_again(log, streams):
     add(streams, a=1)
     log.store.call("SCRIPT", "FLUSH")
     assert add(streams, a=1)["tally/a"].state == 2
+
+
+def test_many_calls_each_get_their_own_reply_or_error(private, log):
+    store = log.store
+    store.call("SET", store.key("bad"), "not a hash")
+    calls = [([store.key(name), store.key("rows")], ["#rows", 1, 1]) for name in ("bad", "good")]
+    for _ in ("before Redis has the script", "after"):
+        failed, read = store.run_many("read_rows", calls)
+        assert (type(failed), read) == (ResponseError, [0, []])
+    assert store.run_many("read_rows", []) == []
+    assert "cmdstat_wait" not in store.redis.info("commandstats")
+    store.redis.shutdown()
+    eventually(lambda: not private.is_running())
+    assert list(map(type, store.run_many("read_rows", calls))) == [ConnectionError] * 2
 
 
 def test_a_cut_off_file_loses_whole_appends_only(private, log, streams):
