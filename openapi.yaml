@@ -29,6 +29,8 @@ tags:
   description: Chip ledgers.
 - name: me
   description: Who the caller is.
+- name: metrics
+  description: Metrics for Prometheus.
 - name: play
   description: What players, croupiers and operators do in a round.
 - name: players
@@ -120,6 +122,47 @@ paths:
           $ref: '#/components/responses/InternalError'
         '503':
           $ref: '#/components/responses/Unavailable'
+  /metrics:
+    get:
+      operationId: get_metrics
+      tags:
+      - metrics
+      summary: The whole casino's metrics, in Prometheus's text format.
+      description: |-
+        Every API process gives the same figures, so scrape one address. The token in
+        `REDFELT_METRICS_TOKEN` opens this route too, and no other.
+
+        For: auditor, operator, support.
+      security:
+      - bearer: []
+      x-roles:
+      - auditor
+      - operator
+      - support
+      responses:
+        '200':
+          description: OK.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+          content:
+            text/plain:
+              schema:
+                type: string
+        '400':
+          $ref: '#/components/responses/BadRequest'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '422':
+          $ref: '#/components/responses/InvalidValue'
+        '429':
+          $ref: '#/components/responses/RateLimited'
+        '500':
+          $ref: '#/components/responses/InternalError'
+        '503':
+          $ref: '#/components/responses/Unavailable'
   /openapi.json:
     get:
       operationId: get_description
@@ -160,11 +203,25 @@ paths:
       operationId: get_readiness
       tags:
       - health
-      summary: Whether this process can reach its casino's store.
-      description: 'For: anyone.'
+      summary: Whether this process has its store and its master keys, and a timer worker is alive.
+      description: |-
+        A load balancer asks with `scope=process`, which leaves the timer worker out: its death is no
+        reason to take every API process out of the pool.
+
+        For: anyone.
       security: []
       x-roles:
       - anyone
+      parameters:
+      - name: scope
+        in: query
+        required: false
+        schema:
+          type: string
+          default: casino
+          enum:
+          - casino
+          - process
       responses:
         '200':
           description: OK.
@@ -184,7 +241,35 @@ paths:
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
-          $ref: '#/components/responses/Unavailable'
+          description: |-
+            - `unavailable`: The store is unavailable, and the outcome is unknown. Repeat the request with the same Idempotency-Key or reference.
+            - `timers_down`: No timer worker is alive, so deadlines pass only when a command reaches their table. Start `redfelt-worker timers`.
+            - `master_key_missing`: This process lacks a master key that is in use.
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Problem'
+                - type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                      - unavailable
+                      - timers_down
+                      - master_key_missing
+              examples:
+                unavailable:
+                  $ref: '#/components/examples/unavailable'
+                timers_down:
+                  $ref: '#/components/examples/timers_down'
+                master_key_missing:
+                  $ref: '#/components/examples/master_key_missing'
   /v1/checkpoints:
     get:
       operationId: list_checkpoints
@@ -7959,6 +8044,13 @@ components:
         status: 409
         code: loss_limit_reached
         detail: The buy-in could pass a loss limit.
+    master_key_missing:
+      value:
+        type: about:blank
+        title: Service Unavailable
+        status: 503
+        code: master_key_missing
+        detail: This process lacks a master key that is in use.
     message_not_found:
       value:
         type: about:blank
@@ -8169,6 +8261,14 @@ components:
         status: 409
         code: table_paused
         detail: The table is paused and takes no bets.
+    timers_down:
+      value:
+        type: about:blank
+        title: Service Unavailable
+        status: 503
+        code: timers_down
+        detail: No timer worker is alive, so deadlines pass only when a command reaches their table. Start
+          `redfelt-worker timers`.
     too_many_currencies:
       value:
         type: about:blank

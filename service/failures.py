@@ -18,8 +18,8 @@ class CouldNotRun(click.ClickException):
 
 @contextmanager
 def plain_failures() -> Iterator[None]:
-    configure_logs()
     try:
+        configure_logs()
         yield
     except BrokenPipeError:
         raise  # click ends quietly

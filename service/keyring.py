@@ -5,54 +5,76 @@ import hmac
 import os
 import secrets
 import tempfile
+import time
 from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
+import structlog
 from msgspec import Meta, Struct
 
 from casino.shuffle import SealedSeed
 from events.errors import StoreError
 from service.settings import SetupError
 
+RECHECK_S = 1.0
+
 
 class KeyMissing(StoreError):
     pass
 
 
-class SecretsFile(Struct):
-    """The last key is the current one. Earlier ones stay, for what they sealed or signed."""
+_Key = Annotated[str, Meta(pattern="^[0-9a-f]{64}$")]
+
+
+class SecretsFile(Struct, omit_defaults=True):
+    """The last master key is the current one. Earlier ones stay, for what they sealed or signed.
+
+    `next_key` is on its way to every machine, and nothing is sealed or signed with it yet.
+    """
 
     format: Literal[1]
-    master_keys: Annotated[list[Annotated[str, Meta(pattern="^[0-9a-f]{64}$")]], Meta(min_length=1)]
+    master_keys: Annotated[list[_Key], Meta(min_length=1)]
+    next_key: _Key | None = None
 
 
 class Keyring:
+    """It follows its file, so a rotation needs no restart."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._keys = _read(path)
+        self._keys: dict[str, bytes] = {}
+        self._trusted_until, self._complaint = time.monotonic() + RECHECK_S, ""
+        self._adopt(_read(path))
 
     @classmethod
     def create(cls, path: Path) -> "Keyring":
-        content = msgspec.json.encode(SecretsFile(1, [secrets.token_hex(32)]))
-        write_private(path, msgspec.json.format(content) + b"\n")
+        _write(path, SecretsFile(1, [secrets.token_hex(32)]))
         return cls(path)
 
     @property
     def ids(self) -> list[str]:
-        """Oldest first."""
+        """Oldest first, and the next key's too."""
+        self._keep_fresh()
         return list(self._keys)
 
     @property
     def current_id(self) -> str:
-        return next(reversed(self._keys))
+        self._keep_fresh()
+        return self._current_id
+
+    def require(self, key_id: str) -> None:
+        if key_id not in self._keys:
+            self.reload()
+        if key_id not in self._keys:
+            raise KeyMissing(
+                f"Master key {key_id} is not in this machine's secrets file. "
+                "Copy the file from the machine where the key was rotated."
+            )
 
     def derive(self, key_id: str, purpose: str) -> bytes:
         """32 secret bytes for one purpose, which tell nothing about those for another."""
-        if key_id not in self._keys:
-            self._keys = _read(self.path)
-        if key_id not in self._keys:
-            raise KeyMissing(f"Master key {key_id} is not in this machine's secrets file.")
+        self.require(key_id)
         return hmac.digest(self._keys[key_id], purpose.encode(), "sha256")
 
     def seal(self) -> SealedSeed:
@@ -61,10 +83,57 @@ class Keyring:
     def open(self, sealed: SealedSeed) -> bytes:
         return self.derive(sealed.key_id, f"seed:{sealed.nonce}")
 
+    def add_next(self) -> str:
+        """The id of the next key, which is made unless one is waiting."""
+        stored = _read(self.path)
+        if stored.next_key is None:
+            stored.next_key = secrets.token_hex(32)
+            _write(self.path, stored)
+        self._adopt(stored)
+        return _id_of(stored.next_key)
 
-def _read(path: Path) -> dict[str, bytes]:
+    def use_next(self) -> None:
+        stored = _read(self.path)
+        if stored.next_key is None or _id_of(stored.next_key) != self.next_id:
+            raise SetupError(f"{self.path} changed during the rotation. Run it again.")
+        stored = SecretsFile(1, [*stored.master_keys, stored.next_key])
+        _write(self.path, stored)
+        self._adopt(stored)
+
+    def reload(self) -> None:
+        """A file that is half copied, gone or someone else's leaves the keys as they were."""
+        self._trusted_until = time.monotonic() + RECHECK_S
+        try:
+            stored = _read(self.path)
+            if self._current_id not in map(_id_of, stored.master_keys):
+                raise SetupError(f"The secrets file {self.path} has lost the current master key.")
+        except SetupError as error:
+            if str(error) != self._complaint:
+                structlog.get_logger().warning("The secrets were not reloaded", error=str(error))
+            self._complaint = str(error)
+        else:
+            self._complaint = ""
+            self._adopt(stored)
+
+    def _keep_fresh(self) -> None:
+        if time.monotonic() >= self._trusted_until:
+            self.reload()
+
+    def _adopt(self, stored: SecretsFile) -> None:
+        keys = filter(None, [*stored.master_keys, stored.next_key])
+        self._keys = self._keys | {_id_of(key): bytes.fromhex(key) for key in keys}
+        self._current_id = _id_of(stored.master_keys[-1])
+        self.next_id = stored.next_key and _id_of(stored.next_key)
+
+
+def _id_of(key: str) -> str:
+    """An id is the key's fingerprint, so the wrong key can never stand in for the right one."""
+    return hashlib.sha256(b"key id:" + bytes.fromhex(key)).hexdigest()[:12]
+
+
+def _read(path: Path) -> SecretsFile:
     try:
-        stored = msgspec.json.decode(path.read_text("utf-8-sig"), type=SecretsFile)
+        return msgspec.json.decode(path.read_text("utf-8-sig"), type=SecretsFile)
     except FileNotFoundError:
         raise SetupError(
             f"There is no secrets file at {path}. Point REDFELT_SECRETS_FILE or --data-dir at "
@@ -72,15 +141,18 @@ def _read(path: Path) -> dict[str, bytes]:
         ) from None
     except (OSError, ValueError) as error:
         raise SetupError(f"The secrets file {path} cannot be read: {error}.") from None
-    keys = (bytes.fromhex(key) for key in stored.master_keys)
-    # An id is the key's fingerprint, so the wrong key can never stand in for the right one.
-    return {hashlib.sha256(b"key id:" + key).hexdigest()[:12]: key for key in keys}
+
+
+def _write(path: Path, stored: SecretsFile) -> None:
+    write_private(path.resolve(), msgspec.json.format(msgspec.json.encode(stored)) + b"\n")
 
 
 def write_private(path: Path, content: bytes) -> None:
     """Mode 600, on disk and whole before it has its name."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
+        if os.geteuid() == 0 and path.exists():  # or `sudo` would lock the casino out
+            os.fchown(file.fileno(), path.stat().st_uid, path.stat().st_gid)
         file.write(content)
         file.flush()
         os.fsync(file.fileno())

@@ -2,14 +2,23 @@
 
 import importlib
 import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 
 import click
+import structlog
 
 from service import flags
 from service.failures import plain_failures
+from service.house import House
+from service.logs import log_everything
+from service.rotation import require_keys
 from service.startup import open_house
 from service.stopping import stop_on_signal
 from service.workers import WORKERS
+from workers.vitals import pulse_of
+
+LOOK_AGAIN_S = 0.1
 
 
 @click.command("redfelt-worker", context_settings={"help_option_names": ["-h", "--help"]})
@@ -20,16 +29,31 @@ def main(names: tuple[str, ...], data_dir: str | None) -> None:
 
     Any number of each may run at once.
     """
-    stop = stop_on_signal()
+    stop, names = stop_on_signal(), tuple(dict.fromkeys(names or WORKERS))
     with plain_failures():
-        runs = [importlib.import_module(f"workers.{name}").run for name in names or WORKERS]
+        log_everything()
+        runs = [importlib.import_module(f"workers.{name}").run for name in names]
         house = open_house(flags.environ(data_dir=data_dir))
-        threads = [threading.Thread(target=run, args=(house, stop)) for run in runs[:-1]]
-        for thread in threads:
-            thread.start()
+        require_keys(house)
+        pulse, log = pulse_of(house, names), structlog.get_logger(workers=names)
+        pulse.start()
+        log.debug("Started")
         try:
-            runs[-1](house, stop)
+            _run_together(runs, house, stop)
         finally:
-            stop.set()
-            for thread in threads:
-                thread.join()
+            pulse.stop()
+        log.debug("Stopped")
+
+
+def _run_together(
+    runs: Sequence[Callable[[House, threading.Event], None]], house: House, stop: threading.Event
+) -> None:
+    """If one ends they all do, each after its step, so that the process is started again whole."""
+    with ThreadPoolExecutor(len(runs)) as threads:
+        running = [threads.submit(run, house, stop) for run in runs]
+        # With a timeout, since a signal that lands on another thread does not end a plain wait.
+        while not wait(running, LOOK_AGAIN_S, FIRST_COMPLETED).done:
+            pass
+        stop.set()
+    for ended in running:
+        ended.result()

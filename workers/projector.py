@@ -1,8 +1,12 @@
 """Keeps the read models up with the log."""
 
 import threading
+import time
 
 from service.house import House
+from service.monitoring.meters import meters_of
+from service.monitoring.pulse import PulseSettings
+from service.monitoring.stakes import StakeCount
 from service.projections.projector import STEP
 from workers.loop import keep_going
 
@@ -20,4 +24,16 @@ def step(house: House) -> float:
 
 
 def run(house: House, stop: threading.Event) -> None:
-    keep_going("projector", lambda: step(house), stop)
+    meters, stakes, count_at = meters_of(house), StakeCount(house), 0.0
+    count_every_s = house.settings(PulseSettings).pulse_ms / 1000
+
+    def step_and_count() -> float:
+        nonlocal count_at
+        wait_s = step(house)
+        now = meters.stepped_at["projector"] = time.monotonic()
+        if now >= count_at:
+            count_at = now + count_every_s
+            meters.stakes = stakes.count()
+        return wait_s
+
+    keep_going("projector", step_and_count, stop)

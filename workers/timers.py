@@ -1,6 +1,7 @@
 """Fires the tables' deadlines. Several may run at once: a deadline has one effect."""
 
 import threading
+import time
 
 import structlog
 from redis import RedisError
@@ -8,6 +9,7 @@ from redis import RedisError
 from service.commands import tables
 from service.commands.kinds import TABLES
 from service.house import House
+from service.monitoring.meters import meters_of
 from workers.loop import keep_going
 
 BATCH = 32
@@ -17,28 +19,30 @@ SET_ASIDE_MS = 5000
 
 class Timers:
     def __init__(self, house: House) -> None:
-        self._house = house
+        self._house, self._meters = house, meters_of(house)
         self._set_aside: dict[str, int] = {}
 
     def step(self) -> float:
         """Fire what is due. Gives the seconds until it is worth looking again."""
         house, now = self._house, self._house.clock()
         self._set_aside = {name: until for name, until in self._set_aside.items() if until > now}
-        fired = False
-        for stream, due in house.log.next_due(BATCH + len(self._set_aside)):
+        fired, soonest = False, house.log.next_due(BATCH + len(self._set_aside))
+        self._meters.stepped_at["timers"] = time.monotonic()
+        for stream, due in soonest:
             if stream in self._set_aside:
                 continue
             if (early_ms := due - house.clock()) > 0:
                 return 0 if fired else min(early_ms, LOOK_AGAIN_MS) / 1000
-            self._fire(stream)
+            self._fire(stream, due)
             fired = True
         return 0 if fired else LOOK_AGAIN_MS / 1000
 
-    def _fire(self, stream: str) -> None:
+    def _fire(self, stream: str, due: int) -> None:
         try:
             table = TABLES.id_of(stream)
             assert table is not None
             tables.fire(self._house.runner, table)
+            self._meters.time("timer", "", "", max(0, self._house.clock() - due) / 1000)
         except RedisError:
             raise
         except Exception:

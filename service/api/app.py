@@ -1,6 +1,9 @@
 """The Flask application."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
+from time import perf_counter
+from wsgiref.types import StartResponse, WSGIEnvironment
 
 import flask
 import structlog
@@ -12,9 +15,19 @@ from service.api import hooks, problems, routes
 from service.api.dispatch import dispatch
 from service.api.problems import problem_response
 from service.api.route import ROUTES, Route
+from service.api.traffic import BEGAN, Traffic
 from service.commands.request import new_id
 from service.discovery import modules_in
 from service.house import House
+from service.keyring import KeyMissing
+
+_REQUEST_ID = "redfelt.request_id"
+
+
+class _App(flask.Flask):
+    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        environ[BEGAN], environ[_REQUEST_ID] = perf_counter(), new_id()
+        return self.wsgi_app(environ, start_response)
 
 
 def all_routes() -> list[Route]:
@@ -23,13 +36,13 @@ def all_routes() -> list[Route]:
 
 
 def create_app(house: House) -> flask.Flask:
-    app = flask.Flask("redfelt", static_folder=None, root_path=routes.__path__[0])
+    app = _App("redfelt", static_folder=None, root_path=routes.__path__[0])
     app.url_map.merge_slashes = False  # or Flask would answer with a redirect
     for route in all_routes():
         rule = route.path.replace("{", "<").replace("}", ">")
         app.add_url_rule(rule, route.function.__name__, _view(house, route), methods=[route.method])
     app.register_error_handler(Exception, _failure)
-    app.after_request(_label)
+    app.after_request(partial(_finish, Traffic(house)))
     for module in modules_in(hooks):
         module.install(app, house)
     return app
@@ -37,7 +50,7 @@ def create_app(house: House) -> flask.Flask:
 
 def request_id() -> str:
     """Also the `command` of each commit that the request appends."""
-    found: str = flask.request.environ.setdefault("redfelt.request_id", new_id())
+    found: str = flask.request.environ[_REQUEST_ID]
     return found
 
 
@@ -48,8 +61,10 @@ def _view(house: House, route: Route) -> Callable[..., flask.Response]:
     return view
 
 
-def _label(response: flask.Response) -> flask.Response:
-    response.headers["X-Request-Id"] = request_id()
+def _finish(traffic: Traffic, response: flask.Response) -> flask.Response:
+    http = flask.request._get_current_object()  # type: ignore[attr-defined]
+    id = response.headers["X-Request-Id"] = http.environ[_REQUEST_ID]
+    traffic.note(http, response.status_code, id)
     response.headers.setdefault("Cache-Control", "no-store")
     return response
 
@@ -67,6 +82,9 @@ def _failure(error: Exception) -> flask.Response:
             return response
         case HTTPException():
             return problem_response(Refusal(problems.BAD_REQUEST, error.description))
+        case KeyMissing():
+            log.error("A master key is missing", error=str(error))
+            return problem_response(Refusal(problems.UNAVAILABLE, str(error)))
     if isinstance(error, STORE_FAILURES):
         log.warning("The store is unavailable", error=str(error))
         # Redis's own messages can name hosts and sockets.

@@ -18,6 +18,7 @@ from service.api.live import tickets
 from service.api.problems import FORBIDDEN, Invalid, problem_response
 from service.api.rate_limits import RateLimits
 from service.api.route import ANYONE, Call, Choice, Route
+from service.api.traffic import CALLER
 from service.commands.request import Idempotency, Request
 from service.house import House
 
@@ -36,6 +37,7 @@ def dispatch(
         caller = None if route.roles == ANYONE else _admit(house, route, http, path)
         if caller:
             request.actor = caller.actor
+            http.environ[CALLER] = caller
         call = Call(house, request, caller, load(route.parameters, path, "path"))
         if route.query or http.query_string:
             call.query = load(route.query or _NOTHING, _query(http), "query")

@@ -54,7 +54,7 @@ def gunicorn_command(settings: ServerSettings, listener: socket.socket) -> list[
         f"--worker-connections={settings.max_streams + SPARE_CONNECTIONS}",
         f"--graceful-timeout={GRACE_S}",
         "--keep-alive=75",
-        "--log-level=warning",
+        "--logger-class=service.api.server_log.ServerLog",
         "--no-control-socket",
         "--config=python:service.api",  # or it would run a gunicorn.conf.py that it found here
         "service.api.wsgi:application()",

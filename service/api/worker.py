@@ -11,6 +11,8 @@ from typing import Any
 import gevent
 from gunicorn.workers.ggevent import GeventWorker
 
+from service.logs import log_crash
+
 LAST_CALL_S = 0.25  # for a request that is already on its way
 
 
@@ -18,6 +20,13 @@ class Worker(GeventWorker):  # type: ignore[misc]
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._idle: dict[Any, Any] = {}  # each waiting greenlet's timeout
+
+    def run(self) -> None:
+        gevent.get_hub().print_exception = lambda _, __, error, ___: log_crash(error)
+        try:
+            super().run()
+        finally:
+            self.wsgi.extensions["pulse"].stop()
 
     @contextmanager
     def timeout_ctx(self) -> Iterator[None]:
@@ -33,6 +42,10 @@ class Worker(GeventWorker):  # type: ignore[misc]
     def handle_exit(self, number: int, frame: FrameType | None) -> None:
         super().handle_exit(number, frame)
         gevent.get_hub().loop.run_callback_threadsafe(self._last_call)
+
+    def handle_quit(self, number: int, frame: FrameType | None) -> None:
+        """On Ctrl-C the stock one drops the commands that it is in the middle of."""
+        self.handle_exit(number, frame)
 
     def _last_call(self) -> None:
         gevent.get_hub().loop.timer(LAST_CALL_S).start(self._drop_idle)

@@ -10,26 +10,26 @@ from service.api.app import create_app
 from service.api.live.capacity import raise_open_files_limit
 from service.api.live.feed import Feed
 from service.api.server import ServerSettings
-from service.logs import configure_logs
 from service.startup import reopen_house
 
 
 def application() -> Flask:
-    configure_logs()
     house = reopen_house(os.environ)
     raise_open_files_limit(house.settings(ServerSettings))
     app = create_app(house)
-    _end_streams_on_sigterm(app.extensions["feed"])
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT):
+        _end_streams_on(number, app.extensions["feed"])
+    app.extensions["pulse"].start()
     return app
 
 
-def _end_streams_on_sigterm(feed: Feed) -> None:
+def _end_streams_on(stop: signal.Signals, feed: Feed) -> None:
     """gunicorn waits for open requests, and a stream would never finish."""
-    gunicorns = signal.getsignal(signal.SIGTERM)
+    gunicorns = signal.getsignal(stop)
 
     def on_signal(number: int, frame: FrameType | None) -> None:
         feed.closing = True
         if callable(gunicorns):
             gunicorns(number, frame)
 
-    signal.signal(signal.SIGTERM, on_signal)
+    signal.signal(stop, on_signal)

@@ -13,6 +13,7 @@ GROUPS = {"anyone": ROLES, "all": ROLES, "staff": ("operator", "auditor", "suppo
 TABLE = """
 GET    /healthz                                        anyone
 GET    /readyz                                         anyone
+GET    /metrics                                        staff
 GET    /openapi.json                                   anyone
 GET    /.well-known/jwks.json                          anyone
 GET    /v1/games                                       anyone

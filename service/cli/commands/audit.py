@@ -11,6 +11,7 @@ from service import flags
 from service.audit.log_audit import Audit, audit_log
 from service.audit.telling import finding_lines, void_lines
 from service.cli.progress import progress_bar
+from service.monitoring.audits import note_verdict
 from service.settings import SetupError
 from service.signing import jws
 from service.signing.claims import CHECKPOINT, Checkpoint, tokens_in
@@ -50,6 +51,7 @@ def command(
         kept = [checkpoint for file in files for checkpoint in _checkpoints(file, trusted)]
         with progress_bar("Auditing") as progress:
             audit = audit_log(house, progress=progress, kept=kept)
+        note_verdict(house, "log", audit)
     if as_json:
         click.echo(json.dumps(msgspec.to_builtins(audit), indent=2))
     else:

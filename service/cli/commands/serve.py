@@ -7,6 +7,7 @@ import click
 from service import flags
 from service.api.app import create_app
 from service.api.server import ServerSettings, gunicorn_command, listen
+from service.rotation import require_keys
 from service.startup import open_house
 
 
@@ -21,6 +22,7 @@ def command(data_dir: str | None, host: str | None, port: int | None) -> None:
     """
     environ = flags.environ(data_dir=data_dir, host=host, port=port)
     house = open_house(environ)
+    require_keys(house)
     create_app(house)  # a bad setting stops us here, not in a child
     server = house.settings(ServerSettings)
     listener = listen(server.host, server.port)

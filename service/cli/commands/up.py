@@ -4,7 +4,7 @@ import fcntl
 import http.client
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 import click
 import structlog
@@ -15,10 +15,13 @@ from service.api.server import ServerSettings, gunicorn_command, listen, python
 from service.cli.first_key import ensure_operator_key
 from service.cli.supervisor import Child, stop_all
 from service.demo.tables import DemoSettings, open_demo_tables
+from service.house import House
+from service.logs import log_everything
 from service.private_redis import PrivateRedis
+from service.rotation import require_keys
 from service.settings import SetupError, StoreSettings
 from service.startup import visit
-from service.stopping import stop_on_signal
+from service.stopping import children_spared_ctrl_c, stop_on_signal
 from service.workers import WORKERS
 
 HOST = "127.0.0.1"
@@ -38,7 +41,8 @@ def command(data_dir: str | None, port: int | None, demo: bool | None) -> None:
     environ = flags.environ(data_dir=data_dir, port=port, demo=demo, host=HOST)
     store, server = settings.read(StoreSettings, environ), settings.read(ServerSettings, environ)
     stop = stop_on_signal()
-    with listen(HOST, server.port) as listener, _alone(store), visit(environ, create=True) as house:
+    log_everything()
+    with listen(HOST, server.port) as listener, _alone(store), _opened(environ) as house:
         create_app(house)  # a bad setting stops us here, not in a child
         lines = [ensure_operator_key(house)]
         bound = listener.getsockname()[1]
@@ -64,6 +68,15 @@ def command(data_dir: str | None, port: int | None, demo: bool | None) -> None:
             stop_all(children)
 
 
+@contextmanager
+def _opened(environ: Mapping[str, str]) -> Iterator[House]:
+    with ExitStack() as stack:
+        with children_spared_ctrl_c():
+            house = stack.enter_context(visit(environ, create=True))
+        require_keys(house)
+        yield house
+
+
 def _workers(environ: Mapping[str, str]) -> list[Child]:
     return [Child(name, [*python("workers"), name], environ) for name in WORKERS]
 
@@ -74,12 +87,14 @@ def _watching(children: list[Child], store: StoreSettings, stop: threading.Event
         if redis and not redis.is_running():
             structlog.get_logger().error("A process died", process="redis")
             try:
-                redis.ensure()
+                with children_spared_ctrl_c():
+                    redis.ensure()
             except SetupError as error:
                 structlog.get_logger().error(str(error))
                 stop.wait(1)
         for child in children:
-            child.keep_running()
+            if not stop.is_set():  # Ctrl-C reaches the children too, and that is no death
+                child.keep_running()
         yield
         stop.wait(WATCH_S)
 

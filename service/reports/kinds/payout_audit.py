@@ -3,6 +3,7 @@
 from msgspec import to_builtins
 
 from service.audit.log_audit import audit_log
+from service.monitoring.audits import note_verdict
 from service.reports.sheet import Bars, Sheet
 from service.reports.source import Source
 
@@ -16,6 +17,7 @@ VOID_NOTE = (
 def fill(sheet: Sheet, source: Source) -> None:
     sheet.title = "Payout audit"
     audit = audit_log(source.house, source.scope, source.reached)
+    note_verdict(source.house, "report", audit)
     for finding in audit.findings:
         sheet.find(**to_builtins(finding))
     sheet.ok, sheet.finding_count = audit.ok, audit.finding_count

@@ -50,7 +50,7 @@ def test_failed_credentials_are_limited_without_locking_their_address_out(casino
     assert statuses(casino.anyone, "/v1/games") == LIMITED
     assert statuses(casino.anyone, "/nowhere", 1) == [429]
     assert statuses(casino.player("ann"), times=1) == [200]
-    assert statuses(casino.anyone, "/readyz", 1) == [200]
+    assert statuses(casino.anyone, "/readyz?scope=process", 1) == [200]
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def test_a_full_server_says_retry_serves_requests_and_stops_without_waiting(casi
         assert "streams_full" in refused.text
         assert "\nretry: " in refused.text
         kept_alive = requests.Session()
-        assert kept_alive.get(f"{server.url}/readyz", timeout=60).status_code == 200
+        assert kept_alive.get(f"{server.url}/healthz", timeout=60).status_code == 200
 
         server.send_signal(signal.SIGTERM)
         assert [list(updates) for updates in streams] == [[], []]  # a cut would raise

@@ -1,0 +1,1 @@
+"""What an operator watches: counts, live processes and readiness."""

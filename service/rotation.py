@@ -1,0 +1,64 @@
+"""Changing the master key. A new one is used only once every live process holds it."""
+
+import fcntl
+import os
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from service.house import House
+from service.monitoring.pulse import Process, living
+from service.settings import SetupError
+
+LOOK_AGAIN_S = 0.1
+
+
+def require_keys(house: House) -> None:
+    """Catches a machine that was away during a rotation."""
+    for key_id in house.store.call("SMEMBERS", _in_use(house)):
+        house.keyring.require(key_id.decode())
+
+
+def rotate(house: House, wait_s: float) -> list[Process]:
+    """Gives the processes that lack the new key. If there are any, it stays unused."""
+    keyring, give_up = house.keyring, time.monotonic() + wait_s
+    with _alone(keyring.path):
+        require_keys(house)  # or two files would each have a key that the other lacks
+        key_id = keyring.add_next()
+        while behind := lacking(house, key_id):
+            if time.monotonic() >= give_up:
+                return behind
+            time.sleep(LOOK_AGAIN_S)
+        house.store.call("SADD", _in_use(house), key_id)
+        keyring.use_next()
+    return []
+
+
+def lacking(house: House, key_id: str) -> list[Process]:
+    """A process that reads this very file finds a key in it as soon as it needs one."""
+    here = (socket.gethostname(), str(house.keyring.path.resolve()))
+    return [
+        process
+        for process in living(house.store)
+        if key_id not in process.key_ids and (process.host, process.secrets_file) != here
+    ]
+
+
+def _in_use(house: House) -> str:
+    return house.store.key("master_key_ids")
+
+
+@contextmanager
+def _alone(path: Path) -> Iterator[None]:
+    """The folder is locked, since the file is replaced."""
+    folder = os.open(path.resolve().parent, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise SetupError(f"Another rotation of {path} is under way.") from None
+        yield
+    finally:
+        os.close(folder)

@@ -1,0 +1,20 @@
+"""What a worker process says of itself in its pulse."""
+
+import time
+from collections.abc import Sequence
+
+from service.house import House
+from service.monitoring.meters import meters_of
+from service.monitoring.pulse import MISSED_TO_LAPSE, Pulse, PulseSettings, Vitals
+
+
+def pulse_of(house: House, names: Sequence[str]) -> Pulse:
+    """A worker whose loop is stuck or keeps failing is left out, though its process lives."""
+    meters, began = meters_of(house), time.monotonic()
+    patience_s = house.settings(PulseSettings).pulse_ms * MISSED_TO_LAPSE / 1000
+
+    def is_working(name: str) -> bool:
+        # One job may rightly take hours.
+        return name == "jobs" or time.monotonic() - meters.stepped_at.get(name, began) < patience_s
+
+    return Pulse(house, lambda: Vitals(tuple(filter(is_working, names)), stakes=meters.stakes))
