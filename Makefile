@@ -10,7 +10,7 @@ run: .venv/product
 	$(BIN)/redfelt up --demo
 
 test: .venv/tools tests/typescript/node_modules
-	@bash .ci/provide redis chromium curl jq
+	@bash .ci/provide redis chromium curl jq seaweedfs
 	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/tools

@@ -7,10 +7,14 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
+from events.archive.catalogue import Catalogue
+from events.archive.segments import NewSegment
+from events.archive.series import Root, Span, add_blocks, leaves
 from events.errors import StoreError
 from events.store import Store
 
 CHUNK = 256 * 1024  # before compression
+SEGMENT_CHUNKS = 64
 UNFINISHED_TTL_S = 86_400  # what a killed writer left goes by itself
 
 
@@ -28,6 +32,8 @@ class File(Struct, frozen=True):
 class Files:
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._catalogue = Catalogue(store)
+        self._roots = store.key("archive:files")
 
     def write(self, name: str, pieces: Iterable[bytes]) -> File:
         """The file appears whole or not at all."""
@@ -44,33 +50,77 @@ class Files:
         naming = store.redis.pipeline()
         naming.persist(unfinished)
         naming.rename(unfinished, self._key(name))
+        naming.hdel(self._roots, name)
         naming.execute()
         return File(name, size, digest.hexdigest())
 
     def read(self, name: str, sha256: str | None = None) -> Iterator[bytes]:
         """A chunk at a time. A file with another digest is cut off before its last chunk."""
-        key, digest = self._key(name), hashlib.sha256()
-        count = self._store.call("LLEN", key)
+        digest = hashlib.sha256()
+        count = self._store.call("LLEN", self._key(name)) or self._root(name).count
         for index in range(max(count, 1)):
-            try:
-                chunk = zlib.decompress(self._store.call("LINDEX", key, index) or b"")
-            except zlib.error:
-                raise FileDamaged(name) from None
+            chunk = self._chunk(name, index)
             digest.update(chunk)
             if index == count - 1 and sha256 not in (None, digest.hexdigest()):
                 raise FileDamaged(name)
             yield chunk
 
     def names(self, prefix: str = "") -> list[str]:
+        # In this order, so that a file which moves meanwhile is not missed.
+        held = self.held(prefix)
+        archived = self._store.redis.hscan_iter(self._roots, f"{prefix}*", count=1000)
+        return sorted({*held, *(name.decode() for name, _ in archived)})
+
+    def held(self, prefix: str = "") -> list[str]:
+        """The names of those that are in Redis, not in the archive."""
         found = self._store.keys(f"file:{prefix}")
         return sorted({key.removeprefix(self._key("")) for key in found})
 
     def delete(self, names: Iterable[str]) -> None:
-        if keys := [self._key(name) for name in names]:
-            self._store.call("UNLINK", *keys)
+        for name in names:
+            self._store.call("UNLINK", self._key(name))
+            if self._store.call("HDEL", self._roots, name):
+                segments = self._catalogue.segments()
+                segments.shelf.remove(f"{segments.home}/{_folder(name)}")
+
+    def archive(self, name: str) -> bool:
+        """Move a file to the archive. False if it has been moved, deleted or replaced meanwhile."""
+        store, key, root = self._store, self._key(name), Root()
+        segments, ends = self._catalogue.open(), list[bytes]()
+        while held := store.call("LRANGE", key, root.count, root.count + SEGMENT_CHUNKS - 1):
+            ends, segment = [ends[0] if ends else held[0], held[-1]], NewSegment()
+            spans = [
+                Span(number, number, 0, segment.add(_unpacked(name, chunk)))
+                for number, chunk in enumerate(held, start=root.count + 1)
+            ]
+            root = add_blocks(segments, segment, root, spans)
+            root = root.within(segments.write(f"{_folder(name)}/", segment))
+        keys, args = [self._catalogue.key, self._roots, key], [segments.id, name, root.text, *ends]
+        return bool(ends and store.run("trim_file", keys, args))
+
+    def _chunk(self, name: str, index: int) -> bytes:
+        held = self._store.call("LINDEX", self._key(name), index)
+        if held is None and index < (root := self._root(name)).count:
+            segments = self._catalogue.segments()
+            return segments.read(next(leaves(segments, root.block, index + 1, index + 1)).block)
+        return _unpacked(name, held or b"")
+
+    def _root(self, name: str) -> Root:
+        return self._catalogue.roots(self._roots, [name])[0]
 
     def _key(self, name: str) -> str:
         return self._store.key(f"file:{name}")
+
+
+def _folder(name: str) -> str:
+    return f"files/{hashlib.sha256(name.encode()).hexdigest()[:32]}"
+
+
+def _unpacked(name: str, held: bytes) -> bytes:
+    try:
+        return zlib.decompress(held)
+    except zlib.error:
+        raise FileDamaged(name) from None
 
 
 def _chunks(pieces: Iterable[bytes]) -> Iterator[bytes]:

@@ -19,7 +19,9 @@ class Generations:
 
     def live(self) -> ReadModels:
         name = self._store.call("GET", self._pointer)
-        return ReadModels(self._store, name.decode() if name else f"{self._layout}.first")
+        models = ReadModels(self._store, name.decode() if name else f"{self._layout}.first")
+        models.successor = self.live
+        return models
 
     def fresh(self) -> ReadModels:
         return ReadModels(self._store, f"{self._layout}.{secrets.token_hex(6)}")

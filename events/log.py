@@ -5,6 +5,7 @@ from itertools import chain
 from typing import Any
 
 from events import append as a
+from events.archive.catalogue import Catalogue
 from events.commit import Entry, header
 from events.errors import LogDamaged, StoreError
 from events.store import FORMAT, MAX_BLOCK_MS, Store
@@ -16,6 +17,7 @@ PAGE = 1000
 class Log:
     def __init__(self, store: Store) -> None:
         self.store = store
+        self.catalogue = Catalogue(store)
         names = ("log", "meta", "heads", "due", "snapshots", "claims")
         self._keys = [store.key(name) for name in names]
         self._log, self._meta, self._heads, self._due, self._snapshots, self._claims = self._keys
@@ -33,7 +35,11 @@ class Log:
             args += [stream.name, stream.expected, stream.head, stream.due, stream.snapshot]
         for commit in request.commits:
             args += [numbers[commit.stream], commit.hash, commit.body]
-        return _answer(request.command, self.store.run("append", keys, args))
+        reply = self.store.run("append", keys, args)
+        answer = _answer(request.command, reply[:3])
+        if len(reply) > 3 and request.commits:
+            return self._archived_twin(request, int(reply[3])) or answer
+        return answer
 
     def position(self) -> int:
         """The newest commit's position, which is always the end of an append."""
@@ -42,7 +48,17 @@ class Log:
     def read(self, after: int, limit: int = PAGE, until: int | None = None) -> list[Entry]:
         """Up to `limit` commits as they are stored, unchecked. They may end inside an append."""
         end = "+" if until is None else f"{until}-0"
-        return _entries(self.store.call("XRANGE", self._log, f"{after + 1}-0", end, "COUNT", limit))
+        after = max(after, 0)
+        found = _entries(
+            self.store.call("XRANGE", self._log, f"{after + 1}-0", end, "COUNT", limit)
+        )
+        # Redis always keeps the newest commit, so only an `until` can make it answer with nothing.
+        if found[0].position == after + 1 if found else until is None or until <= after:
+            return found
+        old = self.catalogue.commits(after + 1, min(after + limit, until or after + limit))
+        if not old or len(old) == limit or old[-1].position == until:
+            return old or found
+        return old + self.read(old[-1].position, limit - len(old), until)
 
     def read_whole(self, after: int, limit: int = PAGE, until: int | None = None) -> list[Entry]:
         """Like `read`, but with no gaps, and extended so that no append is cut in two."""
@@ -69,9 +85,15 @@ class Log:
         """The commits that follow version `after`; fewer than `limit` only at the head."""
         keys = [self._log, self._heads, self._index(stream)]
         version, found = self.store.run("read_stream", keys, [stream, after + 1, after + limit])
-        if len(found) < min(limit, version - after):
+        wanted = min(limit, version - after)
+        if len(found) >= wanted:
+            return _entries(found)
+        old = self.catalogue.stream(stream, after + 1, after + wanted)
+        if not old:
             raise LogDamaged(f"Version {after + len(found) + 1} of {stream} is missing.")
-        return _entries(found)
+        if len(old) < wanted:
+            old += self.read_stream(stream, after + len(old), wanted - len(old))
+        return old
 
     def scan_stream(self, stream: str, after: int, until: int) -> Iterator[Entry]:
         """The commits after one version, up to and including another."""
@@ -109,6 +131,16 @@ class Log:
     def save_claims(self, holders: dict[str, str]) -> None:
         if holders:
             self.store.call("HSET", self._claims, *chain.from_iterable(holders.items()))
+
+    def _archived_twin(self, request: a.Append, archived_time: int) -> a.Appended | None:
+        """The script recognises a request that was sent twice only while Redis has its commits."""
+        first = request.commits[0]
+        commit = header(Entry(0, first.stream, first.hash, first.body))
+        if commit.time <= archived_time:
+            for entry in self.read_stream(first.stream, commit.version - 1, 1):
+                if entry.hash == first.hash:
+                    return a.Appended(entry.position + len(request.commits) - 1)
+        return None
 
     def _index(self, stream: str) -> str:
         return self.store.key(f"stream:{stream}")

@@ -1,13 +1,15 @@
 """Where a projector keeps its output: documents that change, and histories that only grow."""
 
 import secrets
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from events.archive.catalogue import Catalogue
+from events.archive.shelf import ArchiveDamaged
 from events.errors import ReadModelsDamaged
 from events.store import Store
 
@@ -46,7 +48,14 @@ class ReadModels:
     def __init__(self, store: Store, generation: str, documents: str = "documents") -> None:
         self.store = store
         self.generation = generation
-        self._documents = self._key(documents)
+        self.catalogue = Catalogue(store)
+        self.roots_key = self.key("archive")
+        self.successor: Callable[[], ReadModels] | None = None
+        self._documents = self.key(documents)
+
+    def is_kept(self) -> bool:
+        """False once it has been replaced or given up."""
+        return bool(self.store.call("PTTL", self.key("documents")) == -1)
 
     def position(self) -> int:
         return int(self.store.call("HGET", self._documents, "position") or 0)
@@ -68,11 +77,21 @@ class ReadModels:
 
     def rows(self, history: str, first: int, last: int) -> list[Row]:
         """Rows count from 1. There are fewer than asked for only at the history's end."""
-        keys = [self._key("documents"), self._key(f"rows:{history}")]
-        count, found = self.store.run("read_rows", keys, [f"#{history}", first, last])
-        if len(found) < min(last, count) - first + 1:
-            raise ReadModelsDamaged(f"Rows of the history {history} are missing.")
+        found = self.stored_rows(history, first, last)
         return [Row.parse(number, stored) for number, stored in enumerate(found, start=first)]
+
+    def stored_rows(self, history: str, first: int, last: int) -> list[bytes]:
+        keys = [self.key("documents"), self.key(f"rows:{history}")]
+        count, found = self.store.run("read_rows", keys, [f"#{history}", first, last])
+        last = min(last, count)
+        if len(found) >= last - first + 1:
+            return list(found)
+        old = self._archived_rows(history, first, last) if first > 0 else []
+        if not old:
+            raise ReadModelsDamaged(f"Rows of the history {history} are missing.")
+        if first + len(old) <= last:
+            old += self.stored_rows(history, first + len(old), last)
+        return old
 
     def save(
         self,
@@ -97,7 +116,7 @@ class ReadModels:
                 packed.append(f"{latest}:{latest - time}:{content}")
             fields += [f"#{history}", f"{extent.count + len(added)}:{latest}:{lag}"]
             histories.append(packed)
-        keys = [self._documents, *(self._key(f"rows:{history}") for history in rows)]
+        keys = [self._documents, *(self.key(f"rows:{history}") for history in rows)]
         # Text, not bytes: Redis's MessagePack has no binary type.
         args: list[Any] = [after, position, msgspec.msgpack.encode([fields, histories])]
         return bool(self.store.run("project", keys, args))
@@ -106,6 +125,7 @@ class ReadModels:
     def frozen(self) -> Iterator["ReadModels"]:
         """The documents and extents as of one position, while projecting goes on."""
         copy = ReadModels(self.store, self.generation, f"frozen:{secrets.token_hex(8)}")
+        copy.successor = self.successor
         self.store.call("COPY", self._documents, copy._documents)
         self.store.call("EXPIRE", copy._documents, FROZEN_TTL_S)
         try:
@@ -113,5 +133,14 @@ class ReadModels:
         finally:
             self.store.call("UNLINK", copy._documents)
 
-    def _key(self, name: str) -> str:
+    def key(self, name: str) -> str:
         return self.store.key(f"models:{self.generation}:{name}")
+
+    def _archived_rows(self, history: str, first: int, last: int) -> list[bytes]:
+        try:
+            return self.catalogue.lines(self.roots_key, history, first, last)
+        except ArchiveDamaged:
+            # A rebuild removes the segments that it replaces, and has made the same rows anew.
+            if self.successor and (live := self.successor()).generation != self.generation:
+                return live.stored_rows(history, first, last)
+            raise

@@ -11,7 +11,7 @@ from events.append import Missed
 from events.commit import Commit, E, Entry
 from events.errors import LogDamaged
 from events.kind import Head, Kind, S
-from events.log import MAX_TAIL, Log
+from events.log import Log
 
 MAX_CACHED = 50_000
 _EMPTY: Head[Any] = Head()
@@ -45,7 +45,7 @@ class Streams:
                 continue
             if head.mark == missed.head:
                 self.remember(missed.stream, head)
-                if version - base.version > MAX_TAIL:
+                if version - base.version > len(missed.tail):  # it took further reads
                     with suppress(RedisError):  # a full Redis can still be read
                         self.log.save_snapshots({missed.stream: kind.to_snapshot(head)})
                 return head

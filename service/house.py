@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping
 
+from events.archive.catalogue import attach
 from events.log import Log
 from events.store import Store
 from events.streams import Streams
@@ -13,6 +14,8 @@ from service.commands.runner import Runner
 from service.keyring import Keyring
 from service.projections.history import History
 from service.projections.projector import Projector
+from service.settings import StoreSettings
+from service.shelving import ArchiveSettings, shelf_of
 
 
 def wall_clock() -> int:
@@ -31,6 +34,8 @@ class House:
         self.keyring = keyring
         self.environ = environ
         self.clock = clock
+        if shelf := shelf_of(self.settings(ArchiveSettings), self.settings(StoreSettings)):
+            attach(store, shelf)
         self.log = Log(store)
         self.runner = Runner(Streams(self.log), keyring, clock)
         self.projector = Projector(self.log)

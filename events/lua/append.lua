@@ -16,7 +16,8 @@ for i = arg, #ARGV, 3 do
   commits[#commits + 1] = {stream = streams[tonumber(ARGV[i])], hash = ARGV[i + 1], body = ARGV[i + 2]}
 end
 
-local found_format, position = unpack(redis.call('HMGET', meta, 'format', 'position'))
+local found_format, position, archived_time =
+  unpack(redis.call('HMGET', meta, 'format', 'position', 'archived_time'))
 if found_format ~= format then
   return {command, 'format', found_format or ''}
 end
@@ -45,7 +46,8 @@ for _, stream in ipairs(streams) do
   if stream.found ~= stream.expected then
     local after, version = leading_number(stream.expected), leading_number(stream.found)
     local snapshot = ''
-    if version - after > max_tail then
+    -- Far behind, or behind what has moved to the archive.
+    if version - after > math.min(max_tail, redis.call('LLEN', stream.index)) then
       snapshot = redis.call('HGET', snapshots, stream.name) or ''
       after = math.max(after, leading_number(snapshot))
     end
@@ -54,7 +56,7 @@ for _, stream in ipairs(streams) do
   end
 end
 if #stale > 0 then
-  return {command, 'stale', stale}
+  return {command, 'stale', stale, archived_time or nil}
 end
 
 if claim ~= '' then

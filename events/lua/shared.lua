@@ -20,6 +20,15 @@ local function numbered(key, count, first, last)
   return redis.call('LRANGE', key, integer(first - count - 1), integer(last - count - 1))
 end
 
+-- Drops a list's start.
+local function keep_last(key, count)
+  if count > 0 then
+    redis.call('LTRIM', key, integer(-count), -1)
+  else
+    redis.call('UNLINK', key)
+  end
+end
+
 -- A stream's entries, as XRANGE gives them, up to the first that the log does not hold.
 local function slice(log, index, head_version, first, last)
   local entries = {}

@@ -1,11 +1,15 @@
 """Makes everything that is derived again from the log alone, while play goes on."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import islice
 
 from msgspec import Struct
 from redis import ResponseError
 
+from events.archive.commits import reindex
+from events.archive.rows import move_rows, sweep
+from events.archive.shelf import ArchiveDamaged
 from events.commit import header
 from events.draft import claimant
 from events.errors import LogDamaged, ReadModelsDamaged, StoreError
@@ -14,10 +18,12 @@ from service.commands import tables
 from service.commands.kinds import PLAYERS, TABLES
 from service.commands.runner import Runner
 from service.projections.projector import Projector
+from service.projections.states import streams_of
 
 MAX_DIFFERENCES = 100
 LOCK_MS = 60_000
 CHUNK = 1000
+ARCHIVE_EVERY = 20_000  # commits; it bounds the old rows that a rebuild holds in Redis
 
 Progress = Callable[[int, int], None]
 
@@ -27,6 +33,11 @@ class Rebuilt(Struct, frozen=True):
 
     position: int
     differences: list[str]
+
+
+def is_archived(history: str) -> bool:
+    """The lists of streams stay in Redis: they do not grow with play, and the lobby reads them."""
+    return not history.startswith(streams_of(""))
 
 
 def rebuild(runner: Runner, progress: Progress = lambda done, total: None) -> Rebuilt:
@@ -42,6 +53,7 @@ def rebuild(runner: Runner, progress: Progress = lambda done, total: None) -> Re
 
     fresh, switched = projector.generations.fresh(), False
     try:
+        reindex(log.catalogue, advance)
         try:
             with projector.generations.live().frozen() as live:
                 _project(projector, fresh, min(live.position(), log.position()), advance)
@@ -53,16 +65,21 @@ def rebuild(runner: Runner, progress: Progress = lambda done, total: None) -> Re
         _restore_short_cuts(runner, fresh, lock.reacquire)
         switched = True
         projector.generations.switch_to(fresh)
+        sweep(log.catalogue)
         return Rebuilt(fresh.position(), found)
     finally:
         if not switched:
             projector.generations.discard(fresh)
+            with suppress(StoreError):  # the next archive run sweeps too
+                sweep(log.catalogue)
         if lock.owned():
             lock.release()
 
 
 def _project(projector: Projector, models: ReadModels, until: int, progress: Progress) -> None:
     log, position = projector.log, models.position()
+    archived, archived_time = log.catalogue.reach()
+    moved_at = position
     while position < until:
         position, entries = projector.step(models, until)
         if not entries:
@@ -70,6 +87,10 @@ def _project(projector: Projector, models: ReadModels, until: int, progress: Pro
         claiming = (header(entry) for entry in entries if b'"claim":' in entry.body)
         log.save_claims({c.claim: claimant(c.stream, c.version) for c in claiming if c.claim})
         progress(position, log.position())
+        if moved_at < archived and position >= min(moved_at + ARCHIVE_EVERY, archived, until):
+            moved_at = position
+            for _ in move_rows(models, archived_time, is_archived):
+                progress(position, log.position())
 
 
 def differences(
@@ -106,7 +127,7 @@ def _same_rows(
                 return False
             if last < count:
                 alive()
-    except (ReadModelsDamaged, ValueError):
+    except (ReadModelsDamaged, ArchiveDamaged, ValueError):
         return False
     return True
 

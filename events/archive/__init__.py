@@ -1,0 +1,1 @@
+"""Old history, kept outside Redis. docs/archive.md gives the format."""

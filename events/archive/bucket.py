@@ -1,0 +1,106 @@
+"""A shelf in an S3-compatible bucket. It needs the `s3` extra."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+from botocore.config import Config  # type: ignore[import-untyped]
+from botocore.exceptions import BotoCoreError, ClientError  # type: ignore[import-untyped]
+from botocore.session import Session  # type: ignore[import-untyped]
+
+from events.archive.shelf import ArchiveUnavailable
+
+_CONFIG = Config(
+    connect_timeout=2,
+    read_timeout=10,
+    retries={"mode": "standard", "total_max_attempts": 2},
+    max_pool_connections=32,
+    s3={"addressing_style": "path"},
+    defaults_mode="legacy",  # `auto` asks the instance metadata service for a region
+    # Many compatible stores refuse the newer checksums, and we check every byte ourselves.
+    request_checksum_calculation="when_required",
+    response_checksum_validation="when_required",
+)
+# No profile or file of the machine's may supply another endpoint or other credentials.
+_NO_PROFILE = {
+    "profile": (None, None, None, None),
+    "config_file": (None, None, os.devnull, None),
+    "credentials_file": (None, None, os.devnull, None),
+}
+
+
+class Bucket:
+    def __init__(
+        self, bucket: str, prefix: str, endpoint: str, region: str, key: str, secret: str
+    ) -> None:
+        self._bucket = bucket
+        self._prefix = f"{prefix}/" if prefix else ""
+        self._access = {
+            "endpoint_url": endpoint,
+            "region_name": region,
+            "aws_access_key_id": key,
+            "aws_secret_access_key": secret,
+        }
+
+    @cached_property
+    def client(self) -> Any:
+        """Made at first use: it is slow to make, and must not be shared across a fork."""
+        return Session(_NO_PROFILE).create_client("s3", config=_CONFIG, **self._access)
+
+    def put(self, name: str, content: bytes) -> None:
+        with _named_failures():
+            self.client.put_object(Bucket=self._bucket, Key=self._prefix + name, Body=content)
+
+    def get(self, name: str, offset: int = 0, length: int | None = None) -> bytes | None:
+        last = "" if length is None else offset + length - 1
+        part = {"Range": f"bytes={offset}-{last}"} if offset or length else {}
+        with _named_failures():
+            try:
+                found = self.client.get_object(Bucket=self._bucket, Key=self._prefix + name, **part)
+            except ClientError as error:
+                if _code(error) == "NoSuchKey":
+                    return None
+                if _code(error) == "InvalidRange":
+                    return b""
+                raise
+            return bytes(found["Body"].read())
+
+    def folders(self, parent: str) -> list[str]:
+        with _named_failures():
+            found = self._list(parent, "CommonPrefixes", Delimiter="/")
+            return sorted(item["Prefix"].split("/")[-2] for item in found)
+
+    def remove(self, folder: str) -> None:
+        with _named_failures():
+            for item in self._list(folder, "Contents"):
+                self.client.delete_object(Bucket=self._bucket, Key=item["Key"])
+
+    def _list(self, folder: str, part: str, **more: str) -> list[Any]:
+        pages = self.client.get_paginator("list_objects_v2").paginate(
+            Bucket=self._bucket, Prefix=f"{self._prefix}{folder}/", **more
+        )
+        return [item for page in pages for item in page.get(part, ())]
+
+
+def _code(error: ClientError) -> str:
+    return str(error.response.get("Error", {}).get("Code"))
+
+
+def _unavailable(cause: str) -> ArchiveUnavailable:
+    return ArchiveUnavailable(
+        f"The archive's bucket cannot be used: {cause}. Check the REDFELT_ARCHIVE_* settings."
+    )
+
+
+@contextmanager
+def _named_failures() -> Iterator[None]:
+    try:
+        yield
+    except ClientError as error:
+        raise _unavailable(_code(error)) from error
+    except BotoCoreError as error:
+        raise _unavailable(type(error).__name__) from error
+    except ValueError as error:
+        raise _unavailable("a setting is not valid") from error

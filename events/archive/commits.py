@@ -1,0 +1,159 @@
+"""Moves the log's oldest commits to the shelf, and indexes them by position and by stream."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
+
+import msgspec
+from msgspec import Struct
+
+from events.archive.catalogue import FORMAT, LOG, Catalogue, CatalogueDamaged, from_line, to_line
+from events.archive.segments import GZIP, NewSegment, Segments
+from events.archive.series import Root, Span, add_blocks, add_lines, pack_lines
+from events.commit import Entry, header
+from events.errors import LogDamaged, StoreError
+from events.log import PAGE, Log
+
+MAX_COMMITS = 10_000  # in a segment; Redis trims as many in one script
+MAX_BYTES = 16 * 2**20
+OPENING_BYTES = 1024
+
+
+class Opening(Struct):
+    """A log segment's first block. `previous` chains them, so a stray is never part of the log."""
+
+    format: int
+    first: int
+    last: int
+    previous: str
+
+
+def move_commits(log: Log, before: int, until: int) -> int | None:
+    """Archive one segment. Gives how many commits moved, or None if no more are old enough."""
+    catalogue, store = log.catalogue, log.store
+    previous, (after, latest) = catalogue.text("segment"), catalogue.reach()
+    entries, time = _old_commits(log, after, before, until)
+    if not entries:
+        return None
+    segments, by_stream = catalogue.open(), _by_stream(entries)
+    fields = [LOG, *by_stream]
+    roots = dict(zip(fields, catalogue.roots(catalogue.key, fields), strict=True))
+    if catalogue.text("segment") != previous or catalogue.reach()[0] != after:
+        return 0  # another run got there first
+    if roots[LOG].count != after:
+        raise CatalogueDamaged
+
+    segment, last = NewSegment(), entries[-1]
+    segment.add(msgspec.json.encode(Opening(FORMAT, after + 1, last.position, previous)) + b"\n")
+    spans = list(pack_lines(segment, after + 1, [_checked_line(entry) for entry in entries]))
+    name = segments.write(f"log/{after + 1:015d}-{last.position:015d}-", segment)
+    grown = _index(segments, roots, [span.within(name) for span in spans], by_stream)
+
+    keys = [store.key(key) for key in ("log", "meta", "heads", "archive", *by_stream)]
+    args = [segments.id, roots[LOG].text, grown[LOG].text, name]
+    args += [str(last.position), last.hash, str(max(time, latest))]
+    for field in by_stream:
+        args += [field.removeprefix("stream:"), roots[field].text, grown[field].text]
+    return len(entries) if store.run("trim_log", keys, args) else 0
+
+
+def reindex(catalogue: Catalogue, progress: Callable[[int, int], None]) -> None:
+    """Make the index segments and their roots again, from the log's segments alone.
+
+    The same steps give the same segments, so this mends them in place and leaves no second copy.
+    """
+    roots: defaultdict[str, Root] = defaultdict(Root)
+    done = ""
+    while (newest := catalogue.text("segment")) != done:
+        segments = catalogue.segments()
+        for name in reversed(list(_chain(segments, newest, done))):
+            spans, entries = _contents(segments, name)
+            roots.update(_index(segments, roots, spans, _by_stream(entries)))
+            progress(roots[LOG].count, catalogue.reach()[0])
+        done, pairs = newest, iter(roots.items())
+        while chunk := [part for f, root in islice(pairs, PAGE) for part in (f, root.text)]:
+            if not catalogue.store.run("set_roots", [catalogue.key], [newest, *chunk]):
+                break  # a run has added a segment
+    if done:
+        catalogue.relabel()
+    elif catalogue.reach()[0] and not catalogue.text("segment"):
+        raise CatalogueDamaged
+
+
+def _old_commits(log: Log, after: int, before: int, until: int) -> tuple[list[Entry], int]:
+    """Whole appends up to the last old one, so that one fast clock does not hold up the rest."""
+    entries: list[Entry] = []
+    size = 0
+    while len(entries) < MAX_COMMITS and size < MAX_BYTES and after + len(entries) < until:
+        page = log.read_whole(after + len(entries), min(PAGE, MAX_COMMITS), until)
+        if not page:
+            raise LogDamaged(f"The log ends at {after + len(entries)}. Run `redfelt audit`.")
+        entries += page
+        size += sum(len(entry.body) for entry in page)
+    headers = [header(entry) for entry in entries]
+    ends = (n for n, h in enumerate(headers, start=1) if h.time <= before and not h.follows)
+    count = max(ends, default=0)
+    return entries[:count], max((h.time for h in headers[:count]), default=0)
+
+
+def _checked_line(entry: Entry) -> bytes:
+    line = to_line(entry)
+    if b"\n" in line or from_line(line) != entry:
+        raise LogDamaged(f"Redfelt did not write position {entry.position}. Run `redfelt audit`.")
+    return line
+
+
+def _by_stream(entries: list[Entry]) -> dict[str, list[Entry]]:
+    found = defaultdict(list)
+    for entry in entries:
+        found[f"stream:{entry.stream}"].append(entry)
+    return found
+
+
+def _index(
+    segments: Segments,
+    roots: Mapping[str, Root],
+    spans: list[Span],
+    by_stream: Mapping[str, list[Entry]],
+) -> dict[str, Root]:
+    """A stream gets a copy of its commits: by position, a busy log would cost a read for each."""
+    segment = NewSegment()
+    grown = {LOG: add_blocks(segments, segment, roots[LOG], spans)}
+    for field, entries in by_stream.items():
+        for version, entry in enumerate(entries, start=roots[field].count + 1):
+            if header(entry).version != version:
+                raise LogDamaged(
+                    f"Position {entry.position} is not version {version} of {entry.stream}. "
+                    "Run `redfelt audit`."
+                )
+        grown[field] = add_lines(segments, segment, roots[field], [to_line(e) for e in entries])
+    name = segments.write("index/", segment)
+    return {field: root.within(name) for field, root in grown.items()}
+
+
+def _chain(segments: Segments, name: str, stop: str) -> Iterator[str]:
+    """Newest first. Each is checked in full later, when it is read."""
+    while name != stop:
+        if not name:
+            raise StoreError("Redis went back to an earlier archive meanwhile. Try again.")
+        yield name
+        try:
+            start = zlib.decompressobj(GZIP).decompress(segments.fetch(name, 0, OPENING_BYTES))
+            opening = msgspec.json.decode(start, type=Opening)
+        except (zlib.error, ValueError):
+            raise segments.damaged(name) from None
+        if opening.format > FORMAT:
+            raise StoreError(f"The archive has format {opening.format}. Upgrade Redfelt.")
+        if opening.previous >= name:  # names sort by position, so this would be a loop
+            raise segments.damaged(name)
+        name = opening.previous
+
+
+def _contents(segments: Segments, name: str) -> tuple[list[Span], list[Entry]]:
+    spans, entries = [], []
+    for block, plain in islice(segments.blocks(name), 1, None):
+        held = [from_line(line) for line in plain.split(b"\n")[:-1]]
+        spans.append(Span(held[0].position, held[-1].position, 0, block))
+        entries += held
+    return spans, entries

@@ -1,0 +1,117 @@
+"""A segment is gzip blocks end to end, named by its hash. Each block can be read by itself."""
+
+import gzip
+import hashlib
+import threading
+import zlib
+from collections import OrderedDict
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from events.archive.shelf import ArchiveDamaged, Shelf
+
+CACHE_BYTES = 32 * 2**20
+CACHE_OVERHEAD = 300  # what keeping a block costs besides its bytes
+GZIP = 31  # zlib's `wbits` for a gzip member with no name or time in it
+HERE = ""  # a segment cannot hold its own hash, so this stands for its name
+
+
+class Block(Struct, frozen=True, array_like=True):
+    """Where a block is, and the SHA-256 of its compressed bytes."""
+
+    segment: str
+    offset: int
+    length: int
+    sha256: str
+
+    def within(self, segment: str) -> "Block":
+        return self if self.segment else Block(segment, self.offset, self.length, self.sha256)
+
+
+class NewSegment:
+    def __init__(self) -> None:
+        self.content = bytearray()
+
+    def add(self, plain: bytes) -> Block:
+        packed, offset = zlib.compress(plain, wbits=GZIP), len(self.content)
+        self.content += packed
+        return Block(HERE, offset, len(packed), _digest(packed))
+
+
+class BlockCache:
+    """The blocks last read, unpacked. They are known by their hash, so none is ever stale."""
+
+    def __init__(self, capacity: int = CACHE_BYTES) -> None:
+        self._blocks: OrderedDict[str, bytes] = OrderedDict()
+        self._room = capacity
+        self._lock = threading.Lock()
+
+    def get(self, sha256: str) -> bytes | None:
+        with self._lock:
+            if sha256 in self._blocks:
+                self._blocks.move_to_end(sha256)
+            return self._blocks.get(sha256)
+
+    def keep(self, sha256: str, plain: bytes) -> None:
+        with self._lock:
+            if sha256 not in self._blocks:
+                self._blocks[sha256] = plain
+                self._room -= len(plain) + CACHE_OVERHEAD
+            while self._room < 0:
+                self._room += len(self._blocks.popitem(last=False)[1]) + CACHE_OVERHEAD
+
+
+class Segments:
+    """Those of one archive, which is the folder `home` of a shelf."""
+
+    def __init__(self, shelf: Shelf, namespace: str, id: str, cache: BlockCache) -> None:
+        self.shelf = shelf
+        self.id = id
+        self.home = f"{namespace}/{id}"
+        self._cache = cache
+
+    def write(self, prefix: str, segment: NewSegment) -> str:
+        """Store it and read it back. Gives its name, which no other content can have."""
+        content = bytes(segment.content)
+        name = f"{prefix}{_digest(content)}.gz"
+        self.shelf.put(f"{self.home}/{name}", content)
+        if self.fetch(name) != content:
+            raise self.damaged(name, "did not read back as it was written")
+        return name
+
+    def read(self, block: Block) -> bytes:
+        plain = self._cache.get(block.sha256)
+        if plain is None:
+            packed = self.fetch(block.segment, block.offset, block.length)
+            if _digest(packed) != block.sha256:
+                raise self.damaged(block.segment)
+            plain = gzip.decompress(packed)
+            self._cache.keep(block.sha256, plain)
+        return plain
+
+    def blocks(self, name: str) -> Iterator[tuple[Block, bytes]]:
+        """Every block of a segment, found with no index."""
+        rest, offset = self.fetch(name), 0
+        if not name.endswith(f"{_digest(rest)}.gz"):
+            raise self.damaged(name)
+        while rest:
+            unpacking = zlib.decompressobj(GZIP)
+            plain = unpacking.decompress(rest)
+            length = len(rest) - len(unpacking.unused_data)
+            yield Block(name, offset, length, _digest(rest[:length])), plain
+            rest, offset = unpacking.unused_data, offset + length
+
+    def fetch(self, name: str, offset: int = 0, length: int | None = None) -> bytes:
+        """Unchecked bytes."""
+        found = self.shelf.get(f"{self.home}/{name}", offset, length)
+        if found is None:
+            raise self.damaged(name, "is missing")
+        return found
+
+    def damaged(self, name: str, fault: str = "is damaged") -> ArchiveDamaged:
+        return ArchiveDamaged(f"{self.home}/{name}", fault)
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -1,0 +1,49 @@
+"""`redfelt archive`."""
+
+import re
+
+import click
+
+from events.archive.run import Moved
+from service import flags
+from service.archiving import archive
+from service.cli.progress import progress_bar
+from service.shelving import MAX_AGE_MS, ArchiveSettings
+from service.startup import visit
+
+UNIT_MS = {"s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000}
+
+
+def _age_ms(context: click.Context, option: click.Parameter, text: str | None) -> int | None:
+    if text is None:
+        return None
+    found = re.fullmatch(r"([0-9]{1,12})([smhd])", "0s" if text == "0" else text)
+    if not found or (age_ms := int(found[1]) * UNIT_MS[found[2]]) > MAX_AGE_MS:
+        raise click.BadParameter("Give 0, or an age such as 90s, 15m, 12h or 30d, up to 36500d.")
+    return age_ms
+
+
+@click.command("archive")
+@flags.data_dir
+@click.option(
+    "--older-than",
+    metavar="AGE",
+    callback=_age_ms,
+    help="Such as 12h or 30d; 0 for everything.  [default: 7d]",
+)
+def command(data_dir: str | None, older_than: int | None) -> None:
+    """Move old history from Redis to the archive.
+
+    Each copy is read back before Redis is trimmed. Play can go on, and it is safe to interrupt.
+    """
+    environ, moved = flags.environ(data_dir=data_dir, archive_age_ms=older_than), Moved()
+    with visit(environ) as house, progress_bar("Archiving") as progress:
+        held = house.log.position() - house.log.catalogue.reach()[0]
+        for _ in archive(house, house.settings(ArchiveSettings).archive_age_ms, moved):
+            done = moved.commits + moved.rows + moved.files
+            progress(done, max(held, done + 1))
+        done = max(1, moved.commits + moved.rows + moved.files)
+        progress(done, done)
+        position = house.log.catalogue.reach()[0]
+    click.echo(f"Archived {moved.commits} commits, {moved.rows} rows and {moved.files} files.")
+    click.echo(f"The archive holds the log up to position {position}.")
