@@ -1,10 +1,15 @@
 """What one atomic append asks for, and the answers it can get."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
+from redis import ResponseError
 
 from events.commit import Entry
+from events.errors import StoreError
 
 # A day, and an hour to spare.
 MEMO_TTL_MS = 25 * 3_600_000
@@ -41,6 +46,10 @@ class Append(Struct):
     claimant: str = ""  # what to record as its holder; empty only checks it
     memo: Memo | None = None
 
+    def stating(self, condition: str) -> "Append":
+        """With a condition for the script, which reads it from the line after the command."""
+        return replace(self, command=f"{self.command}\n{condition}")
+
 
 class Appended(Struct, frozen=True):
     position: int
@@ -69,3 +78,28 @@ class Stale(Struct, frozen=True):
 
 
 Answer = Appended | Remembered | Claimed | Stale
+
+
+class Fenced(StoreError):
+    def __init__(self) -> None:
+        super().__init__("The store is being restored, or is recovering from a loss.")
+
+
+class ClaimsLost(StoreError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The index of references is incomplete, so a repeated one could move money twice. "
+            "Run `redfelt rebuild`."
+        )
+
+
+@contextmanager
+def named_refusals() -> Iterator[None]:
+    """The script's error replies, each of which comes before it has written anything."""
+    try:
+        yield
+    except ResponseError as error:
+        named = {"FENCED": Fenced, "CLAIMS_LOST": ClaimsLost}.get(str(error).partition(" ")[0])
+        if named is None:
+            raise
+        raise named from None

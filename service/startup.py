@@ -7,8 +7,9 @@ import structlog
 from redis import RedisError
 
 from events.durability import DURABLE, check_durable
+from events.fence import Fence, HalfRestored
 from events.store import Store
-from service import settings
+from service import recovery, settings
 from service.house import House
 from service.keyring import Keyring
 from service.private_redis import PrivateRedis
@@ -35,11 +36,20 @@ def open_store(environ: Mapping[str, str]) -> Store:
 
 
 def open_house(environ: Mapping[str, str], *, create: bool = False) -> House:
+    """For a process that serves: if the log has lost its tail, it recovers first."""
+    house = _checked_house(environ, create)
+    recovery.recover_if_needed(house)
+    return house
+
+
+def _checked_house(environ: Mapping[str, str], create: bool) -> House:
     """With `create`, a store that is still empty gets new secrets if it has none."""
     for kind in settings.declared():
         settings.read(kind, environ)
     path = settings.read(StoreSettings, environ).secrets_path
     store = open_store(environ)
+    if Fence(store).standing().restoring:
+        raise HalfRestored
     meta = store.key("meta")
     first_key = store.call("HGET", meta, "first_key")
     if first_key and not path.exists():
@@ -52,7 +62,16 @@ def open_house(environ: Mapping[str, str], *, create: bool = False) -> House:
         store.call("HSETNX", meta, "first_key", keyring.ids[0])
     if store.call("HGET", meta, "first_key").decode() not in keyring.ids:
         raise SetupError(f"{path} holds another casino's secrets. Use this store's own file.")
-    return House(store, keyring, environ)
+    house = House(store, keyring, environ)
+    marks = recovery.watch(house).marks
+    if first_key is None and (seen := marks.highest().position):
+        structlog.get_logger().warning(
+            "The store is empty, though this machine has seen a log there. If that was lost, "
+            "restore a backup into an empty store",
+            position=seen,
+        )
+        marks.forget()
+    return house
 
 
 @contextmanager
@@ -73,9 +92,12 @@ def running_redis(environ: Mapping[str, str], *, create: bool = False) -> Iterat
 
 @contextmanager
 def visit(environ: Mapping[str, str], *, create: bool = False) -> Iterator[House]:
-    """The casino for one command, whether or not `redfelt up` is running."""
+    """The casino for one command, whether or not `redfelt up` is running.
+
+    It recovers from a loss only once it runs a command, so an audit sees the store as it is.
+    """
     with running_redis(environ, create=create):
-        house = open_house(environ, create=create)
+        house = _checked_house(environ, create)
         try:
             yield house
         finally:
@@ -85,7 +107,9 @@ def visit(environ: Mapping[str, str], *, create: bool = False) -> Iterator[House
 def reopen_house(environ: Mapping[str, str]) -> House:
     """For a process whose parent made the checks. It starts even while Redis is away."""
     chosen = settings.read(StoreSettings, environ)
-    return House(_store(chosen), Keyring(chosen.secrets_path), environ)
+    house = House(_store(chosen), Keyring(chosen.secrets_path), environ)
+    recovery.watch(house)
+    return house
 
 
 def _store(chosen: StoreSettings) -> Store:

@@ -23,6 +23,28 @@ if found_format ~= format then
 end
 position = tonumber(position) or 0
 
+local epoch, fence, claim_count = unpack(redis.call('HMGET', meta, 'epoch', 'fence', 'claims'))
+epoch = epoch or '0'
+
+-- Only its own recovery passes a fence, and nobody builds on a log that lacks what they have seen.
+local function may_pass()
+  local recovers = string.match(command, '\nrecovers (%d+)$')
+  if fence or recovers then
+    return fence and recovers == epoch
+  end
+  local seen_epoch, seen, hash = string.match(command, '\nsaw (%d+) (%d+) (%S*)$')
+  if not seen then
+    return true
+  elseif seen_epoch ~= epoch or tonumber(seen) > position then
+    return false
+  end
+  local entry = hash ~= '' and redis.call('XRANGE', log, seen .. '-0', seen .. '-0')[1]
+  return not entry or entry[2][4] == hash  -- one that has been archived is not here
+end
+if not may_pass() then
+  return redis.error_reply('FENCED The log may have lost commits.')
+end
+
 -- A request that was sent twice finds its own first commit in the place it asked for.
 local first = commits[1]
 if first and first.stream.found ~= first.stream.expected then
@@ -64,6 +86,9 @@ if claim ~= '' then
   if holder then
     return {command, 'claimed', holder}
   end
+  if redis.call('HLEN', claims) < (tonumber(claim_count) or 0) then
+    return redis.error_reply('CLAIMS_LOST Run `redfelt rebuild`.')
+  end
 end
 
 -- Redis checks its memory limit only at a script's first write, so what follows is all or none.
@@ -82,6 +107,7 @@ if memo ~= '' then
 end
 if claimant ~= '' then
   redis.call('HSET', claims, claim, claimant)
+  redis.call('HSET', meta, 'claims', integer(redis.call('HLEN', claims)))
 end
 for _, stream in ipairs(streams) do
   if stream.head ~= stream.expected then

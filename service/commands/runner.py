@@ -59,6 +59,8 @@ class Runner:
     def __init__(self, streams: Streams, entropy: Entropy, clock: Callable[[], int]) -> None:
         self.streams = streams
         self.clock = clock
+        # The way into the log. `recovery.watch` puts a lookout here.
+        self.append: Callable[[a.Append], a.Answer] = self._append
         self._entropy = entropy
         self._locks = [threading.Lock() for _ in range(LOCKS)]
 
@@ -99,15 +101,22 @@ class Runner:
         stream = kind.stream(id)
         known = self.streams.cached(stream)
         probe = a.Append("read", [a.StreamWrite(stream, known.mark, known.mark)])
-        answer = self.streams.log.append(probe)
-        if isinstance(answer, a.Stale):
-            return self.streams.catch_up(kind, known, answer.streams[0])
+        give_up = time.monotonic() + PATIENCE_S
+        while isinstance(answer := self.append(probe), a.Stale):
+            if answer.streams:
+                return self.streams.catch_up(kind, known, answer.streams[0])
+            if time.monotonic() > give_up:  # a recovery came between
+                raise Busy
         return known
 
     def commit_of(self, kind: Kind[S, E], done: Done) -> Commit[E]:
         id = kind.id_of(done.outcome.stream)
         assert id is not None
         return done.commit or self.streams.commit(kind, id, done.outcome.version)
+
+    def _append(self, request: a.Append) -> a.Answer:
+        with a.named_refusals():
+            return self.streams.log.append(request)
 
     def _settle(
         self, request: Request, intent: str, decide: Callable[[Work], Outcome]
@@ -120,7 +129,7 @@ class Runner:
             result = _attempt(work, decide)
             # A refusal goes to the store too, so that a stale cache never refuses wrongly.
             append, heads = work.seal(idempotency.memo(result) if idempotency else None)
-            match self.streams.log.append(append):
+            match self.append(append):
                 case a.Appended():
                     for stream, head in heads.items():
                         self.streams.remember(stream, head)

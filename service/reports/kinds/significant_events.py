@@ -29,6 +29,7 @@ SENTENCES = {
     "dispute.opened": "Dispute {dispute}: {complaint}",
     "dispute.annotated": "Note on dispute {dispute}: {note}",
     "dispute.resolved": "Dispute {dispute} {outcome}: {reason}",
+    "recovery.started": "{reason} The log ended at {position}, and had been seen at {seen}.",
     "large_win": "Seat {seat} won this much beyond its stake.",
 }
 

@@ -1,0 +1,29 @@
+-- Puts the fence up in a new epoch, or takes it down. Answers 0 if it may not.
+local meta, log, heads = unpack(KEYS)
+local action, during, seen_epoch, loss, format = unpack(ARGV)
+local epoch, fence, position = unpack(redis.call('HMGET', meta, 'epoch', 'fence', 'position'))
+if (epoch or '0') ~= during then
+  return 0
+end
+if action == 'down' then
+  return redis.call('HDEL', meta, 'fence')
+end
+
+local unfinished = fence and cjson.decode(fence).cause == 'restore'
+if action == 'restore' then
+  if not unfinished and (position or redis.call('EXISTS', log, heads) > 0) then
+    return 0
+  end
+  -- First a write that a full Redis refuses, since the rest must not be done by half.
+  redis.call('HSET', meta, 'fence', loss)
+  redis.call('UNLINK', meta, log, heads)
+  redis.call('HSET', meta, 'format', format)
+elseif unfinished then
+  return 0
+end
+
+-- Only the order of epochs matters. The clock puts this one after those that a backup never saw.
+local now = redis.call('TIME')[1] * 1000
+local next_epoch = math.max(now, tonumber(during) + 1, tonumber(seen_epoch) + 1)
+redis.call('HSET', meta, 'epoch', integer(next_epoch), 'fence', loss)
+return next_epoch

@@ -1,0 +1,79 @@
+"""The furthest that this machine has seen the log reach, kept outside Redis."""
+
+import os
+import threading
+import weakref
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+# A line for each process, so that none needs a lock, which a frozen one would keep.
+LINES = 32
+LINE_BYTES = 128
+
+
+class Mark(Struct, frozen=True, order=True):
+    """A commit's position and hash. `epoch` rises with every recovery."""
+
+    epoch: int = 0
+    position: int = 0
+    hash: str = ""
+
+
+class Marks:
+    """In memory, and with `keep_in` also in a file that the machine's processes share."""
+
+    def __init__(self) -> None:
+        self._own = Mark()
+        self._file: int | None = None
+        self._noting = threading.Lock()
+
+    def keep_in(self, path: Path) -> None:
+        path.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.parent.mkdir(mode=0o700, exist_ok=True)
+        self._file = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+        weakref.finalize(self, os.close, self._file)
+
+    def highest(self) -> Mark:
+        if self._file is not None:
+            page = os.pread(self._file, LINES * LINE_BYTES, 0)
+            lines = [page[at : at + LINE_BYTES] for at in range(0, len(page), LINE_BYTES)]
+            for line in sorted(lines, reverse=True):  # the numbers have a fixed width
+                if mark := _parse(line):
+                    return max(mark, self._own)
+        return self._own
+
+    def note(self, mark: Mark) -> None:
+        with self._noting:
+            if mark <= self._own:
+                return
+            self._own = mark
+            if self._file is not None:
+                with suppress(OSError):  # a full disk must not fail a command that is applied
+                    os.pwrite(self._file, _line(mark), os.getpid() % LINES * LINE_BYTES)
+
+    def sync(self) -> None:
+        """A write outlives its process at once, but a power cut only after this."""
+        if self._file is not None:
+            os.fsync(self._file)
+
+    def forget(self) -> None:
+        self._own = Mark()
+        if self._file is not None:
+            os.ftruncate(self._file, 0)
+
+
+def _line(mark: Mark) -> bytes:
+    text = f"{mark.epoch:019} {mark.position:019} {mark.hash}".encode().ljust(LINE_BYTES - 9)
+    return b"%s%08x\n" % (text, zlib.crc32(text))
+
+
+def _parse(line: bytes) -> Mark | None:
+    """None for a line that is unused, or half written."""
+    text = line[:-9]
+    if not text or line[-9:] != b"%08x\n" % zlib.crc32(text):
+        return None
+    epoch, position, *hash = text.decode().split()
+    return Mark(int(epoch), int(position), "".join(hash))

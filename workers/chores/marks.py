@@ -1,0 +1,18 @@
+"""Looks for a lost tail even while nobody plays, and puts this machine's mark on the disk."""
+
+import threading
+
+from service import recovery
+from service.house import House
+from workers.loop import keep_going
+
+EVERY_S = 1.0
+
+
+def run(house: House, stop: threading.Event) -> None:
+    def step() -> float:
+        recovery.lookout_of(house).marks.sync()
+        recovery.recover_if_needed(house)
+        return EVERY_S
+
+    keep_going("marks", step, stop)
