@@ -59,6 +59,15 @@ class Idempotency(Struct, frozen=True):
 _RESULTS: msgspec.msgpack.Decoder[Outcome | _Refused] = msgspec.msgpack.Decoder(Outcome | _Refused)
 
 
+FINGERPRINT_BYTES = 16
+
+
+def remembered_outcome(memo: bytes) -> Outcome | None:
+    """None for a refusal."""
+    kept = _RESULTS.decode(memo[FINGERPRINT_BYTES:])
+    return kept if isinstance(kept, Outcome) else None
+
+
 class Request(Struct):
     """`id` goes into every commit that the request appends."""
 

@@ -1,0 +1,127 @@
+"""Reads a backup, and checks all of it on the way."""
+
+import gzip
+import hashlib
+import zlib
+from collections.abc import Iterator
+from io import BufferedReader
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from events.append import StreamWrite
+from events.backup import records as r
+from events.backup.chains import Chains
+from events.backup.records import BadBackup
+from events.commit import Entry
+from events.errors import LogDamaged
+
+GZIP = b"\x1f\x8b"
+PACKINGS = {
+    GZIP: "gzip a second time",
+    b"BZh": "bzip2",
+    b"\xfd7zXZ": "xz",
+    b"\x28\xb5\x2f\xfd": "zstd",
+    b"\x04\x22\x4d\x18": "lz4",
+    b"PK\x03\x04": "zip",
+    b"7z\xbc\xaf": "7-Zip",
+}
+MAX_FIRST_LINE = 4096
+
+_decode = msgspec.json.Decoder(r.Content | r.End).decode
+
+
+class Checked(Struct, frozen=True):
+    """A commit that continues its stream, as `write` says."""
+
+    entry: Entry
+    write: StreamWrite
+
+
+class _AnyFormat(Struct):
+    type: Literal["redfelt.backup"]
+    format: int
+
+
+class Reader:
+    """Nothing that it gives is certain until `contents` has run out, and `end` is set."""
+
+    end: r.End
+
+    def __init__(self, file: BufferedReader) -> None:
+        file.seek(0)
+        self._lines = BufferedReader(gzip.GzipFile(fileobj=file)) if _is_gzip(file) else file
+        self.chains, self._number = Chains(), 0
+        first = self._line(MAX_FIRST_LINE)
+        self.beginning = _beginning(first)
+        self._digest = hashlib.sha256(first)
+
+    def contents(self) -> Iterator[Checked | r.FilePart | r.Kept]:
+        try:
+            for record in self._records():
+                if isinstance(record, r.Commit):
+                    entry = Entry(record.position, record.stream, record.hash, bytes(record.body))
+                    yield Checked(entry, self.chains.add(entry))
+                else:
+                    self.chains.end_at(self.beginning.position)
+                    yield record
+            self.chains.end_at(self.beginning.position)
+        except LogDamaged as error:
+            raise BadBackup("broken_log", f"The backup's log is damaged. {error}") from None
+        if self._digest.hexdigest() != self.end.sha256:
+            raise BadBackup("wrong_digest", "The backup has been changed since it was written.")
+        if self._line(1):  # reading past the end is also what checks gzip's own sum
+            raise BadBackup("damaged", "Something has been added after the backup's end.")
+
+    def _records(self) -> Iterator[r.Content]:
+        while True:
+            line = self._line(r.MAX_LINE)
+            if not line.endswith(b"\n") and len(line) < r.MAX_LINE:
+                raise self._cut_short()
+            try:
+                record = _decode(line)
+            except (ValueError, RecursionError):
+                # The decoder's own message could quote a hidden card.
+                detail = f"Line {self._number} of the backup cannot be read."
+                raise BadBackup("damaged", detail) from None
+            if isinstance(record, r.End):
+                self.end = record
+                return
+            self._digest.update(line)
+            yield record
+
+    def _line(self, limit: int) -> bytes:
+        self._number += 1
+        try:
+            return self._lines.readline(limit)
+        except EOFError:
+            raise self._cut_short() from None
+        except (gzip.BadGzipFile, zlib.error):
+            raise BadBackup("damaged", "The backup's compressed bytes are damaged.") from None
+
+    def _cut_short(self) -> BadBackup:
+        return BadBackup("cut_short", "The backup stops before its end. Copy it again.")
+
+
+def _is_gzip(file: BufferedReader) -> bool:
+    """One that has been unzipped on its way here is as good."""
+    return file.peek(2).startswith(GZIP)
+
+
+def _beginning(line: bytes) -> r.Beginning:
+    packing = next((name for start, name in PACKINGS.items() if line.startswith(start)), None)
+    if packing or line[257:262] == b"ustar":
+        raise BadBackup("repacked", f"The file is packed with {packing or 'tar'}. Unpack it first.")
+    try:
+        found = msgspec.json.decode(line, type=_AnyFormat).format
+        if found > r.FORMAT:
+            detail = f"The backup has format {found}, and this Redfelt reads up to {r.FORMAT}."
+            raise BadBackup("newer_format", f"{detail} Upgrade it.")
+        return msgspec.json.decode(line, type=r.Beginning)
+    except (ValueError, RecursionError):
+        if b"redfelt.backup" in line.replace(b"\0", b""):
+            detail = "The backup's first line has been changed, perhaps by a text editor."
+            raise BadBackup("damaged", detail) from None
+        detail = "The file is not a Redfelt backup." if line else "The file is empty."
+        raise BadBackup("not_a_backup", detail) from None

@@ -1,0 +1,64 @@
+"""A backup is gzipped JSON Lines: a beginning, the commits, what else is kept, and an end.
+
+Format 1 is permanent. docs/backup.md describes it.
+"""
+
+from typing import Annotated
+
+from msgspec import Meta, Raw, Struct
+
+from events.errors import StoreError
+
+FORMAT = 1
+MAX_LINE = 64 * 1024 * 1024
+
+
+class BadBackup(StoreError):
+    """`code` names the kind of fault."""
+
+    def __init__(self, code: str, detail: str) -> None:
+        super().__init__(f"{detail} ({code})")
+        self.code = code
+
+
+class Beginning(Struct, frozen=True, tag="redfelt.backup"):
+    format: int
+    namespace: str
+    position: int
+    taken_at: Annotated[int, Meta(ge=0, le=2**47)]
+
+
+class Commit(Struct, frozen=True, gc=False, tag="commit"):
+    """`body` is the very bytes that were hashed."""
+
+    position: int
+    stream: str
+    hash: str
+    body: Raw
+
+
+class FilePart(Struct, frozen=True, tag="file"):
+    """A file's parts follow one another, and count from 0."""
+
+    name: str
+    part: int
+    content: bytes
+
+
+class Kept(Struct, frozen=True, tag="kept", omit_defaults=True):
+    """A record outside the log: one value, or named ones."""
+
+    name: str
+    value: bytes | dict[str, bytes]
+    expires_at: int | None = None
+
+
+class End(Struct, frozen=True, tag="end"):
+    """`sha256` covers every line before this one. `seal` is its HMAC under the first master key."""
+
+    master_keys: list[str]
+    sha256: str
+    seal: str
+
+
+Content = Commit | FilePart | Kept

@@ -1,0 +1,1 @@
+"""Taking a backup of a casino, and making a casino from one."""

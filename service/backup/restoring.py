@@ -1,0 +1,135 @@
+"""Makes a casino from a backup. The fence stays up throughout, so nothing is served early."""
+
+import hmac
+from collections.abc import Iterable, Iterator
+from io import BufferedReader
+from itertools import groupby
+
+from events import append as a
+from events.backup import records as r
+from events.backup.reading import Checked, Reader
+from events.backup.writing import seal
+from events.errors import StoreError
+from events.fence import Fence, Gate, Loss
+from events.files import Files
+from events.log import PAGE
+from service import recovery
+from service.backup import kept
+from service.backup.taking import SEALING
+from service.house import House
+from service.keyring import Keyring
+from service.projections.rebuild import Progress, rebuild
+from service.settings import SetupError, StoreSettings
+
+BATCH = 500
+BATCH_BYTES = 4 * 1024 * 1024
+
+
+def check(file: BufferedReader, progress: Progress) -> Reader:
+    """Read it to the end. This needs neither Redis nor the secrets."""
+    reader = Reader(file)
+    for _ in _reporting(reader, progress):
+        pass
+    return reader
+
+
+def require_secrets(end: r.End, chosen: StoreSettings) -> Keyring:
+    path, needed = chosen.secrets_path, ", ".join(end.master_keys)
+    if not path.exists():
+        raise SetupError(
+            f"The secrets file is missing from {path}, and a backup holds no secrets. Copy the "
+            f"casino's own there, or point REDFELT_SECRETS_FILE at it. Master keys: {needed}."
+        )
+    keyring = Keyring(path)
+    if lacking := [id for id in end.master_keys if id not in keyring.ids]:
+        whose = "is an older copy" if lacking != end.master_keys else "is another casino's"
+        raise SetupError(f"The secrets file {path} {whose}. It lacks: {', '.join(lacking)}.")
+    secret = keyring.derive(end.master_keys[0], SEALING) if end.master_keys else None
+    sealed = secret and seal(secret, end.sha256, end.master_keys).encode()
+    if not sealed or not hmac.compare_digest(sealed, end.seal.encode()):
+        raise r.BadBackup("wrong_seal", "The backup was changed by someone without its secrets.")
+    return keyring
+
+
+def restore(house: House, file: BufferedReader, checked: Reader, progress: Progress) -> int:
+    """Gives how many rounds were voided. Progress counts each commit twice."""
+    store, fence = house.store, Fence(house.store)
+    loss = Loss("restore", checked.beginning.position)
+    marks = recovery.marks_of(house.settings(StoreSettings))
+    epoch = fence.put_up(fence.standing().epoch, marks.highest(), loss)
+    if not epoch:
+        raise StoreError(
+            f"The store is not empty: the namespace {store.namespace} holds a casino. Restore "
+            "into a new --data-dir, or set another REDFELT_NAMESPACE."
+        )
+    meta = store.key("meta")
+    leftovers = [key for key in store.keys("") if key != meta]
+    for start in range(0, len(leftovers), BATCH):
+        store.call("UNLINK", *leftovers[start : start + BATCH])
+    try:
+        gate = Gate(house.log, epoch)
+        _load(house, gate, Reader(file), checked.end, lambda done, all: progress(done, 2 * all))
+        first_key, claims = checked.end.master_keys[0], checked.chains.claims
+        store.call("HSET", meta, "first_key", first_key, "claims", claims)
+        runner = recovery.behind_fence(house, epoch)
+        rebuild(runner, lambda done, all: progress(all + done, 2 * all))
+        voided = recovery.void_open_rounds(runner, loss)
+        if not fence.take_down(epoch):
+            raise a.Fenced
+    except a.Fenced:
+        raise StoreError("Another restore has taken over this store.") from None
+    return voided
+
+
+def _load(house: House, gate: Gate, reader: Reader, end: r.End, progress: Progress) -> None:
+    contents = _reporting(reader, progress)
+    for _, run in groupby(contents, lambda c: c.name if isinstance(c, r.FilePart) else type(c)):
+        _load_run(house, gate, run)
+    if reader.end != end:
+        raise r.BadBackup("wrong_digest", "The backup changed while it was being restored.")
+
+
+def _load_run(house: House, gate: Gate, run: Iterator[Checked | r.FilePart | r.Kept]) -> None:
+    """The commits, or one file's parts, or the kept records."""
+    first = next(run)
+    whole = (record for records in ([first], run) for record in records)
+    if isinstance(first, Checked):
+        _append(gate, (record for record in whole if isinstance(record, Checked)))
+    elif isinstance(first, r.FilePart):
+        parts = (record.content for record in whole if isinstance(record, r.FilePart))
+        Files(house.store).write(first.name, parts)
+    else:
+        kept.write(house.store, (record for record in whole if isinstance(record, r.Kept)))
+
+
+def _append(gate: Gate, commits: Iterable[Checked]) -> None:
+    """Through the append script, which makes the heads and indexes as it did the first time."""
+    for batch in _batches(commits):
+        writes: dict[str, a.StreamWrite] = {}
+        for commit in batch:
+            writes.setdefault(commit.entry.stream, commit.write).head = commit.write.head
+        new = [a.NewCommit(c.entry.stream, c.entry.hash, c.entry.body) for c in batch]
+        answer = gate(a.Append("restore", list(writes.values()), new))
+        if answer != a.Appended(batch[-1].entry.position):
+            raise StoreError("Redis lost part of what was restored. Run `redfelt restore` again.")
+
+
+def _batches(commits: Iterable[Checked]) -> Iterator[list[Checked]]:
+    batch, size = list[Checked](), 0
+    for commit in commits:
+        batch.append(commit)
+        size += len(commit.entry.body)
+        if len(batch) == BATCH or size > BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _reporting(reader: Reader, progress: Progress) -> Iterator[Checked | r.FilePart | r.Kept]:
+    total = reader.beginning.position
+    for count, record in enumerate(reader.contents()):
+        if count % PAGE == 0:
+            progress(reader.chains.position, total)
+        yield record
+    progress(total, total)

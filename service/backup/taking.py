@@ -1,0 +1,83 @@
+"""Takes a backup while play goes on."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryFile
+
+import structlog
+from msgspec import Raw
+
+from events.backup import records as r
+from events.backup.chains import Chains
+from events.backup.writing import Writer, new_backup
+from events.errors import LogDamaged, StoreError
+from events.fence import Fence
+from events.files import CHUNK, FileDamaged, Files
+from events.log import PAGE
+from service.backup import kept
+from service.house import House
+from service.keyring import Keyring
+from service.projections.rebuild import Progress
+
+SEALING = "backup"
+_KEY_IDS = re.compile(rb'"key_id":"([0-9a-f]{12})"')
+
+
+def take(
+    house: House, path: Path, progress: Progress, *, overwrite: bool = False
+) -> tuple[r.Beginning, r.End]:
+    store, fence, chains = house.store, Fence(house.store), Chains()
+    with new_backup(path, overwrite=overwrite) as writer:
+        epoch = fence.standing().epoch
+        # Before the position is fixed, so that no webhook is ahead of the log and skips a message.
+        webhooks = list(kept.read(store, kept.WEBHOOKS))
+        beginning = r.Beginning(r.FORMAT, store.namespace, house.log.position(), house.clock())
+        writer.write(beginning)
+        try:
+            named = _write_log(house, writer, chains, beginning.position, progress)
+        except LogDamaged as error:
+            raise LogDamaged(f"{error} No backup was written: it could not be restored.") from None
+        for part in _file_parts(Files(store), path.parent):
+            writer.write(part)
+        refused, memos = kept.read(store, kept.REFUSED), kept.memos_within(store, chains)
+        for record in chain(webhooks, refused, memos):
+            writer.write(record)
+        if fence.standing().epoch != epoch:
+            raise StoreError("The casino recovered from a loss during the backup. Take it again.")
+        # The file's keys too, since any of them may have signed a receipt.
+        first = store.call("HGET", store.key("meta"), "first_key").decode()
+        master_keys = list(dict.fromkeys([first, *Keyring(house.keyring.path).ids, *sorted(named)]))
+        return beginning, writer.end(master_keys, house.keyring.derive(first, SEALING))
+
+
+def _write_log(
+    house: House, writer: Writer, chains: Chains, until: int, progress: Progress
+) -> set[str]:
+    """Gives the ids of the master keys that the commits name."""
+    named: set[bytes] = set()
+    for entry in house.log.scan(0, until):
+        chains.add(entry)
+        named.update(_KEY_IDS.findall(entry.body))
+        writer.write(r.Commit(entry.position, entry.stream, entry.hash, Raw(entry.body)))
+        if entry.position % PAGE == 0:
+            progress(entry.position, until)
+    chains.end_at(until)
+    progress(until, until)
+    return {id.decode() for id in named}
+
+
+def _file_parts(files: Files, scratch: Path) -> Iterator[r.FilePart]:
+    for name in files.names():
+        # Copied first, since a file can be deleted while it is read.
+        with TemporaryFile(dir=scratch) as copy:
+            try:
+                copy.writelines(files.read(name))
+            except FileDamaged:
+                structlog.get_logger().warning("A file is gone or damaged, so left out", file=name)
+                continue
+            starts = range(0, copy.tell() or 1, CHUNK)
+            copy.seek(0)
+            for part, _ in enumerate(starts):
+                yield r.FilePart(name, part, copy.read(CHUNK))

@@ -1,0 +1,33 @@
+"""`redfelt backup`."""
+
+from pathlib import Path
+
+import click
+
+from service import flags
+from service.backup.taking import take
+from service.cli.progress import progress_bar
+from service.settings import SetupError
+from service.startup import visit
+
+
+@click.command("backup")
+@click.argument("file", type=click.Path(dir_okay=False, readable=False, path_type=Path))
+@flags.data_dir
+@click.option("--overwrite", is_flag=True, help="Replace FILE, once the new backup is whole.")
+def command(file: Path, data_dir: str | None, overwrite: bool) -> None:
+    """Write the whole casino, up to one position, to FILE. Play can go on meanwhile.
+
+    The file holds no secrets, and cannot be restored without the secrets file: keep a copy of
+    that somewhere else.
+    """
+    if str(file) == "-" or (file.exists() and not file.is_file()):
+        raise SetupError("A backup is written to an ordinary file. Give a file's name.")
+    with visit(flags.environ(data_dir=data_dir)) as house, progress_bar("Backing up") as progress:
+        if file.resolve() == house.keyring.path.resolve():
+            raise SetupError(f"{file} is the casino's secrets file. Choose another name.")
+        beginning, end = take(house, file, progress, overwrite=overwrite)
+    size = file.stat().st_size
+    click.echo(f"Backed up to position {beginning.position} in {file} ({size:,} bytes).")
+    click.echo(f"Keep a copy of {house.keyring.path} apart from it.")
+    click.echo(f"Master keys needed: {', '.join(end.master_keys)}")

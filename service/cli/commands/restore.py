@@ -1,0 +1,65 @@
+"""`redfelt restore`."""
+
+from collections.abc import Mapping
+from contextlib import closing
+from io import BufferedReader
+from pathlib import Path
+
+import click
+
+from casino.times import timestamp
+from events.backup.reading import Reader
+from events.backup.records import BadBackup
+from service import flags, settings
+from service.backup import restoring
+from service.cli.progress import progress_bar
+from service.house import House
+from service.settings import SetupError, StoreSettings
+from service.startup import open_store, running_redis
+
+AFTERWARDS = """\
+Whatever happened after the backup is undone. Before players return, repeat any later
+revocations of keys and sessions, exclusions and limits, and run `redfelt reconcile`.
+`redfelt keys list` shows which keys work now."""
+
+
+@click.command("restore")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@flags.data_dir
+@click.option("--check", is_flag=True, help="Only verify FILE. Needs no Redis and no secrets.")
+def command(file: Path, data_dir: str | None, check: bool) -> None:
+    """Verify the backup in FILE, and make a casino from it in an empty store.
+
+    It needs the casino's secrets file. Rounds that were open are voided and refunded. If it is
+    interrupted, run it again. With --check, a bad file exits with 1.
+    """
+    if not file.is_file():
+        raise SetupError("A backup is read twice, so it must be an ordinary file.")
+    with file.open("rb") as opened:
+        try:
+            with progress_bar("Checking") as progress:
+                checked = restoring.check(opened, progress)
+        except BadBackup as error:
+            if not check or error.code == "newer_format":
+                raise
+            click.echo(f"{file}: {error}")
+            raise SystemExit(1) from None
+        began = checked.beginning
+        click.echo(
+            f"The backup is whole: {began.namespace} up to position {began.position}, "
+            f"taken at {timestamp(began.taken_at)}."
+        )
+        click.echo(f"Master keys needed: {', '.join(checked.end.master_keys)}")
+        if not check:
+            voided = _restore(flags.environ(data_dir=data_dir), opened, checked)
+            click.echo(f"Restored. Open rounds voided: {voided:,}.\n{AFTERWARDS}")
+
+
+def _restore(environ: Mapping[str, str], file: BufferedReader, checked: Reader) -> int:
+    keyring = restoring.require_secrets(checked.end, settings.read(StoreSettings, environ))
+    with (
+        running_redis(environ, create=True),
+        closing(open_store(environ)) as store,
+        progress_bar("Restoring") as progress,
+    ):
+        return restoring.restore(House(store, keyring, environ), file, checked, progress)
