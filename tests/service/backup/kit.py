@@ -1,0 +1,97 @@
+"""Casinos that watch for a loss as real processes do, and ways to lose things."""
+
+import gzip
+import itertools
+from contextlib import contextmanager
+
+from service import recovery
+from service.private_redis import PrivateRedis
+from service.settings import StoreSettings, read
+from tests.kit import Casino, Client, Player
+from tests.running import eventually
+
+
+def watching(casino):
+    recovery.watch(casino.house)
+    return casino
+
+
+def through(process, client):
+    """The same caller at another process."""
+    if isinstance(client, Player):
+        return Player(process, client.token, client.id)
+    return Client(process, client.token)
+
+
+def bets_down(casino, table="main"):
+    """Three bets of 100, whose deal waits for the deadline."""
+    casino.table(table, deal_when_all_bet=False)
+    players = [casino.seated(f"{name}-{table}", table=table) for name in ("ann", "bob", "cat")]
+    for player in players:
+        player.act("bet", table, amount=100)
+    return players
+
+
+def play_out(casino, player, table="main"):
+    """Gives the round, which has now shown its seed."""
+    while not (last := player.view(table)["last_round"]):
+        casino.wait(10_000)
+    assert (last["status"], bool(last["server_seed"])) == ("settled", True)
+    return last
+
+
+def assert_voided_once(client, table="main"):
+    view = client.view(table)
+    last = view["last_round"]
+    assert (last["number"], last["status"], last["server_seed"]) == (1, "voided", None)
+    assert (last["cards"], view["round"]["number"]) == ([], 2)
+    assert [seat["stack"] for seat in view["seats"]] == [1000] * 3
+
+
+def recoveries(casino):
+    stream = recovery.RECOVERIES.stream(recovery.ALL)
+    entries = casino.house.log.read_stream(stream, 0)
+    return [recovery.RECOVERIES.decode(entry).events[0] for entry in entries]
+
+
+def assert_clean(casino):
+    audit = casino.cli("audit")
+    assert audit.exit_code == 0, audit.output
+
+
+class OwnRedis:
+    """A private Redis whose append-only file can be cut."""
+
+    def __init__(self, environ):
+        self.private = PrivateRedis(read(StoreSettings, environ))
+
+    @property
+    def file(self):
+        (found,) = self.private.folder.glob("appendonlydir/*.incr.aof")
+        return found
+
+    def size(self):
+        return self.file.stat().st_size
+
+    def crash(self, cut_to=None):
+        """`kill -9`, perhaps a cut in the middle of a command, and a new start."""
+        self.private._process.kill()
+        eventually(lambda: not self.private.is_running())
+        if cut_to is not None:
+            with self.file.open("r+b") as file:
+                file.truncate(cut_to + 7)
+        self.private.ensure()
+
+
+@contextmanager
+def copy_of(casino, environ):
+    """The casino that a restore has made."""
+    copy = watching(Casino(environ, casino.clock, itertools.count(1_000_000)))
+    try:
+        yield copy
+    finally:
+        copy.house.store.close()
+
+
+def lines_of(path):
+    return gzip.decompress(path.read_bytes()).splitlines(keepends=True)

@@ -1,0 +1,225 @@
+"""A round whose seed may be out is never played on."""
+
+import itertools
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from events.fence import Fence, Gate, Loss
+from events.marks import Mark, Marks
+from service import recovery
+from service.commands import tables
+from service.startup import open_house, reopen_house
+from tests.kit import Casino
+from tests.service.backup.kit import (
+    OwnRedis,
+    assert_clean,
+    assert_voided_once,
+    bets_down,
+    play_out,
+    recoveries,
+    through,
+    watching,
+)
+from tests.service.commands.cost import calls_for_a_bet
+from tests.service.reports.kit import result
+
+BET = ("POST", "/v1/tables/main/rounds/1/actions", {"type": "bet", "amount": 50})
+
+
+@pytest.fixture
+def own(tmp_path):
+    """A casino, and the Redis that it has to itself."""
+    environ = {"REDFELT_DATA_DIR": str(tmp_path / "casino")}
+    redis = OwnRedis(environ)
+    with redis.private.running(), Casino.opened(environ) as casino:
+        yield watching(casino), redis
+
+
+def elsewhere(casino, redis, folder):
+    """A process on another machine, which shares no mark."""
+    secrets = str(casino.house.keyring.path)
+    return watching(
+        casino.another_process(
+            REDFELT_DATA_DIR=str(folder),
+            REDFELT_SECRETS_FILE=secrets,
+            REDFELT_REDIS_URL=redis.private.url,
+        )
+    )
+
+
+def lose_the_deal(casino, redis, ann):
+    before = redis.size()
+    play_out(casino, ann)
+    redis.crash(cut_to=before)
+
+
+def put_up_fence(casino):
+    fence = Fence(casino.house.store)
+    assert fence.put_up(fence.standing().epoch, Mark(), Loss("operator", 0))
+
+
+def test_a_round_whose_deal_was_cut_off_takes_no_bet_and_keeps_its_seed(own):
+    casino, redis = own
+    ann, *_ = bets_down(casino)
+    lose_the_deal(casino, redis, ann)
+    assert ann.refused(*BET) == (409, "round_over")
+    assert_voided_once(ann)
+    (started,) = recoveries(casino)
+    assert started.cause == "lost_tail"
+    assert started.seen > started.position
+    listed = str(result(casino, "significant_events"))
+    assert "Recovery 1: the store lost its newest commits. The log ended at" in listed
+    assert_clean(casino)
+
+
+def test_the_timers_of_a_process_that_never_saw_the_deal_do_not_deal_again(own):
+    casino, redis = own
+    ann, *_ = bets_down(casino)
+    timers = watching(casino.another_process())
+    lose_the_deal(casino, redis, ann)
+    timers.wait(0)
+    assert len(recoveries(casino)) == 1
+    assert_voided_once(ann)
+
+
+@pytest.mark.parametrize("start", [open_house, reopen_house])
+def test_a_process_that_starts_after_the_loss_finds_it_on_the_disk(own, start):
+    casino, redis = own
+    ann, *_ = bets_down(casino)
+    lose_the_deal(casino, redis, ann)
+    house = start(casino.environ)
+    if start is reopen_house:
+        tables.fire(house.runner, "main")
+    house.store.close()
+    assert len(recoveries(casino)) == 1
+    assert_voided_once(ann)
+
+
+def test_a_crash_that_loses_nothing_voids_nothing(own):
+    casino, redis = own
+    ann, *_ = bets_down(casino)
+    redis.crash()
+    restarted = watching(casino.another_process())
+    assert play_out(restarted, through(restarted, ann))["number"] == 1
+    assert recoveries(casino) == []
+
+
+def test_a_loss_is_seen_by_its_hash_once_the_log_has_grown_past_the_mark(own, tmp_path):
+    casino, redis = own
+    ann, *_ = bets_down(casino)
+    operator = through(elsewhere(casino, redis, tmp_path / "other"), casino.operator)
+    lose_the_deal(casino, redis, ann)
+    for number in range(20):
+        operator.post(f"/v1/players/new{number}/sessions", {})
+    assert recoveries(casino) == []
+    assert_voided_once(ann)
+
+
+def test_two_machines_that_saw_one_loss_recover_once(own, tmp_path):
+    casino, redis = own
+    ann, *_ = bets_down(casino)
+    before = redis.size()
+    play_out(casino, ann)
+    other = elsewhere(casino, redis, tmp_path / "other")
+    redis.crash(cut_to=before)
+    ann.act("bet", amount=10)
+    assert through(other, ann).view()["round"]["number"] == 2
+    assert len(recoveries(casino)) == 1
+
+
+def test_a_recovery_that_is_lost_in_turn_is_made_again(own):
+    casino, redis = own
+    ann, *_ = bets_down(casino)
+    before = redis.size()
+    assert casino.cli("recover").exit_code == 0
+    assert_voided_once(ann)
+    redis.crash(cut_to=before)
+    assert_voided_once(ann)
+    assert [started.cause for started in recoveries(casino)] == ["lost_tail"]
+
+
+@pytest.mark.parametrize("appends", range(8))
+def test_a_recovery_killed_at_any_step_is_finished_by_the_next_process(
+    casino, monkeypatch, appends
+):
+    ann, *_ = bets_down(casino)
+    bets_down(casino, "side")
+    put_up_fence(casino)
+    count, append = itertools.count(), Gate.__call__
+
+    def dying(gate, request):
+        answer = append(gate, request)
+        if next(count) == appends:
+            raise KeyboardInterrupt
+        return answer
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Gate, "__call__", dying)
+        patch.setattr(Fence, "take_down", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
+        recovery.recover(casino.house)
+    assert ann.send(*BET).status_code == 503  # this process does not watch, and still cannot pass
+    casino.another_process()
+    assert_voided_once(ann)
+    assert_voided_once(casino.operator, "side")
+    assert len(recoveries(casino)) == 1
+
+
+def test_several_recoveries_and_timers_at_once_pay_or_refund_a_round_but_never_both(casino):
+    names = [f"t{number}" for number in range(6)]
+    for name in names:
+        bets_down(casino, name)
+    casino.clock.now += 60_000
+    processes = [watching(casino.another_process()) for _ in range(4)]
+    with ThreadPoolExecutor(4) as pool:
+        timers = [pool.submit(process.wait, 0) for process in processes[:2]]
+        put_up_fence(casino)
+        helping = [pool.submit(recovery.recover, process.house) for process in processes[2:]]
+        for future in timers + helping:
+            future.result()
+    for name in names:
+        rounds = casino.operator.items(f"/v1/tables/{name}/rounds")
+        assert [round["status"] for round in rounds].count("voided") == 1
+    assert len(recoveries(casino)) == 1
+    assert_clean(casino)
+
+
+def test_an_operator_can_report_a_loss_and_an_overdue_deal_is_not_made_first(casino):
+    ann, *_ = bets_down(casino)  # the command's own clock is far past the deadline
+    casino.table("shut")
+    casino.operator.patch("/v1/tables/shut", {"status": "closed"})
+    done = casino.cli("recover", "--reason", "The disk was swapped.")
+    assert (done.exit_code, done.stdout) == (0, "Recovered. Open rounds voided: 1.\n")
+    assert_voided_once(ann)
+    assert recoveries(casino)[0].reason.endswith("a loss. The disk was swapped.")
+    assert casino.cli("recover", "--reason", "x" * 501).exit_code == 2
+
+
+def test_watching_for_a_loss_costs_a_bet_no_further_call(casino):
+    watching(casino).table()
+    casino.seated("ann"), casino.seated("bob")
+    assert calls_for_a_bet(casino, 1) == ["EVALSHA"]
+
+
+def test_a_half_written_mark_is_passed_over(tmp_path):
+    path, first, second = tmp_path / "marks" / "casino", Marks(), Marks()
+    first.keep_in(path)
+    first.note(Mark(3, 70, "ab" * 32))
+    whole = path.read_bytes()
+    path.write_bytes(whole + whole[-128:].replace(b"70 ", b"99 "))
+    second.keep_in(path)
+    assert second.highest() == Mark(3, 70, "ab" * 32)
+
+
+def test_money_does_not_move_on_a_reference_while_their_index_is_incomplete(casino):
+    casino.deposit("ann", 100, reference="first")
+    casino.deposit("ann", 100, reference="second")
+    casino.house.store.call("UNLINK", casino.house.store.key("claims"))
+    body = {"reference": "first", "currency": "EUR", "amount": 100}
+    refused = casino.operator.send("POST", "/v1/players/ann/deposits", body)
+    assert refused.status_code == 503
+    assert "redfelt rebuild" in refused.json["detail"]
+    casino.cli("rebuild")
+    casino.deposit("ann", 100, reference="first")
+    casino.deposit("ann", 5, reference="third")
+    assert casino.operator.get("/v1/players/ann")["wallets"]["EUR"]["available"] == 205
