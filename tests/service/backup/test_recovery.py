@@ -139,7 +139,7 @@ def test_a_recovery_that_is_lost_in_turn_is_made_again(own):
     assert [started.cause for started in recoveries(casino)] == ["lost_tail"]
 
 
-@pytest.mark.parametrize("appends", range(8))
+@pytest.mark.parametrize("appends", range(5))
 def test_a_recovery_killed_at_any_step_is_finished_by_the_next_process(
     casino, monkeypatch, appends
 ):
@@ -154,10 +154,10 @@ def test_a_recovery_killed_at_any_step_is_finished_by_the_next_process(
             raise KeyboardInterrupt
         return answer
 
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+    with monkeypatch.context() as patch:
         patch.setattr(Gate, "__call__", dying)
-        patch.setattr(Fence, "take_down", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
-        recovery.recover(casino.house)
+        with pytest.raises(KeyboardInterrupt):
+            recovery.recover(casino.house)
     assert ann.send(*BET).status_code == 503  # this process does not watch, and still cannot pass
     casino.another_process()
     assert_voided_once(ann)

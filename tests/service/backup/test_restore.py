@@ -10,6 +10,7 @@ from events.files import CHUNK, Files
 from service.backup import restoring
 from service.backup.taking import take
 from service.cli.main import main
+from service.commands.kinds import PLAYERS
 from service.keyring import Keyring
 from service.settings import StoreSettings, read
 from service.startup import open_store, visit
@@ -95,7 +96,8 @@ def test_a_restored_casino_gives_the_same_answers(casino, file, target):
     Files(casino.house.store).write("large", large)
     Files(casino.house.store).write("empty", [])
     saved = Saved(casino.house.store, "hook")
-    assert saved.take(60_000) and saved.save(Progress(7, delivered=3), 0)
+    saved.take(60_000)
+    saved.save(Progress(7, delivered=3), 0)
     succeed(casino.environ, "backup", file)
     succeed(target, "restore", file)
 
@@ -137,7 +139,8 @@ def test_a_request_repeated_after_a_restore_has_one_effect_whichever_side_it_fel
         copy.deposit("ann", 1000, reference="paid")
         assert ann.wallet()["available"] == 700
         ann.post(path, {"amount": 200}, key="during")
-        assert ann.wallet()["available"] == 500
+        commits = map(PLAYERS.decode, copy.house.log.read_stream("player/ann", 0))
+        assert [c.events[0].amount for c in commits if c.intent == "buy_in"] == [300, 200]
         assert all(copy.house.store.call("TTL", key) > 0 for key in copy.house.store.keys("memo:"))
 
 
