@@ -20,6 +20,7 @@ from events.fence import Cause, Fence, Gate, HalfRestored, Loss
 from events.kind import Kind
 from events.lookout import Lookout
 from events.marks import Marks
+from events.store import Store
 from events.streams import Streams
 from service.commands import tables
 from service.commands.kinds import TABLES
@@ -79,7 +80,15 @@ def watch(house: House) -> Lookout:
 
     lookout = Lookout(house.log, marks_of(house.settings(StoreSettings)), recover_in_turn)
     house.runner.append = lookout
+    house.store.after_lossy_failover(lambda primary: _fence_off(primary, lookout.marks))
     return lookout
+
+
+def _fence_off(primary: Store, marks: Marks) -> None:
+    """That is enough before a new primary is used: the first command to meet it recovers."""
+    fence, seen = Fence(primary), marks.highest()
+    standing = fence.standing()
+    fence.put_up(standing.epoch, seen, Loss("failover", max(seen.position, standing.position)))
 
 
 def lookout_of(house: House) -> Lookout:

@@ -16,7 +16,11 @@ if action == 'restore' then
   end
   -- First a write that a full Redis refuses, since the rest must not be done by half.
   redis.call('HSET', meta, 'fence', loss)
+  local primary = redis.call('HGET', meta, 'primary')  -- without it, a failover would be assumed
   redis.call('UNLINK', meta, log, heads)
+  if primary then
+    redis.call('HSET', meta, 'primary', primary)
+  end
   redis.call('HSET', meta, 'format', format)
 elseif unfinished then
   return 0

@@ -18,7 +18,6 @@ from events.files import CHUNK, FileDamaged, Files
 from events.log import PAGE
 from service.backup import kept
 from service.house import House
-from service.keyring import Keyring
 from service.projections.rebuild import Progress
 
 SEALING = "backup"
@@ -46,10 +45,16 @@ def take(
             writer.write(record)
         if fence.standing().epoch != epoch:
             raise StoreError("The casino recovered from a loss during the backup. Take it again.")
-        # The file's keys too, since any of them may have signed a receipt.
-        first = store.call("HGET", store.key("meta"), "first_key").decode()
-        master_keys = list(dict.fromkeys([first, *Keyring(house.keyring.path).ids, *sorted(named)]))
-        return beginning, writer.end(master_keys, house.keyring.derive(first, SEALING))
+        master_keys = _keys_needed(house, named)
+        return beginning, writer.end(master_keys, house.keyring.derive(master_keys[0], SEALING))
+
+
+def _keys_needed(house: House, named: set[str]) -> list[str]:
+    """The casino's first, and then every one that has been in use: it may have signed a receipt."""
+    first = house.store.call("HGET", house.store.key("meta"), "first_key").decode()
+    house.keyring.reload()
+    used = [id for id in house.keyring.ids if id != house.keyring.next_id]
+    return list(dict.fromkeys([first, *used, *sorted(named)]))
 
 
 def _write_log(
