@@ -83,7 +83,7 @@ def measure(casino):
     done = subprocess.run(command, env=environ, capture_output=True, text=True, check=True)
     audit = msgspec.json.decode(done.stdout)
     sizes = ", ".join(f"{audit[name]:,} {name}" for name in ("events", "commits", "rounds"))
-    click.echo(f"{sizes}: {done.stderr.splitlines()[-1]}")
+    return f"{sizes}: {done.stderr.splitlines()[-1]}"
 
 
 @click.command()
@@ -102,7 +102,7 @@ def main(sizes):
         for size in sorted(sizes):
             while events < size:
                 events += play(casino, f"t{rng.randrange(len(GAMES))}", rng)
-            measure(casino)
+            click.echo(measure(casino))
 
 
 if __name__ == "__main__":

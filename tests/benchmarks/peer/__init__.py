@@ -1,0 +1,1 @@
+"""Red Dog on the `eventsourcing` library: what Redfelt is measured against."""
