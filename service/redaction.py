@@ -16,7 +16,7 @@ MIN_LITERAL = 8  # blanking a shorter one wherever it occurs would spell it out
 # Their messages are written for an operator. Any other may quote a value, such as a card.
 _QUOTABLE = {"StoreError", "SetupError", "RedisError", "OSError", "ImportError"}
 
-_SECRET_NAME = re.compile("(REDFELT|AWS)_.*(PASSWORD|TOKEN|SECRET(?!S_FILE))")
+_SECRET_NAME = re.compile("(REDFELT|AWS)_.*(PASSWORD|TOKEN|ACCESS_KEY|SECRET(?!S_FILE))")
 _URL_PASSWORD = re.compile(r"://[^:/@]*:(.+)@|password=([^&]+)")
 _SECRETS = re.compile(
     r"""

@@ -1,0 +1,53 @@
+"""What counting and scraping cost: `python -m tests.benchmarks.monitoring`.
+
+Times are this process's CPU, the best of five runs.
+"""
+
+import tempfile
+import time
+import timeit
+from types import SimpleNamespace
+
+from service.api.traffic import BEGAN, Traffic
+from service.commands import tables
+from service.commands.request import SYSTEM, Done, Outcome, Request
+from service.monitoring.meters import Meters
+from service.monitoring.metrics import scrape
+from service.monitoring.stakes import StakeCount
+from service.private_redis import PrivateRedis
+from service.settings import StoreSettings
+from tests.kit import Casino
+
+TABLES = 2000
+
+
+def cpu_us(call, times):
+    return min(timeit.repeat(call, timer=time.process_time, number=times)) / times * 1e6
+
+
+def measure(casino):
+    house, request, done = casino.house, Request(SYSTEM), Done(Outcome("", 1, True))
+    work, traffic = SimpleNamespace(holder=None), Traffic(house)
+    counted = Meters().counting(lambda request, intent, stream, decide: decide(work))
+    http = SimpleNamespace(environ={BEGAN: time.perf_counter()}, endpoint="act")
+    command_us = cpu_us(lambda: counted(request, "bet", "", lambda _: done), 20_000)
+    print(f"a command: {command_us:.1f} µs")
+    print(f"a request: {cpu_us(lambda: traffic.note(http, 200, ''), 20_000):.1f} µs")
+    casino.table()
+    casino.app.extensions["pulse"].beat()
+    print(f"a scrape, 1 table: {cpu_us(lambda: scrape(house), 10):.0f} µs")
+    settings = casino.operator.view()["settings"]
+    for number in range(TABLES - 1):
+        tables.create(house.runner, Request(SYSTEM), f"t{number}", "red_dog", "EUR", settings)
+    while house.projector.step(house.projector.generations.live())[1]:
+        pass
+    print(f"a scrape, {TABLES} tables: {cpu_us(lambda: scrape(house), 10):.0f} µs")
+    print(f"the first count of stakes: {cpu_us(lambda: StakeCount(house).count(), 1):.0f} µs")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        private = PrivateRedis(StoreSettings(data_dir=folder))
+        environ = {"REDFELT_REDIS_URL": private.url, "REDFELT_DATA_DIR": folder}
+        with private.running(), Casino.opened(environ) as casino:
+            measure(casino)
