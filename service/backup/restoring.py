@@ -71,6 +71,7 @@ def restore(house: House, file: BufferedReader, checked: Reader, progress: Progr
         _load(house, gate, Reader(file), checked.end, lambda done, all: progress(done, 2 * all))
         first_key, claims = checked.end.master_keys[0], checked.chains.claims
         store.call("HSET", meta, "first_key", first_key, "claims", claims)
+        store.call("SADD", store.key("master_key_ids"), *checked.end.master_keys)
         runner = recovery.behind_fence(house, epoch)
         rebuild(runner, lambda done, all: progress(all + done, 2 * all))
         voided = recovery.void_open_rounds(runner, loss)

@@ -9,6 +9,7 @@ from tempfile import TemporaryFile
 import structlog
 from msgspec import Raw
 
+from events.archive.shelf import ArchiveDamaged
 from events.backup import records as r
 from events.backup.chains import Chains
 from events.backup.writing import Writer, new_backup
@@ -79,7 +80,7 @@ def _file_parts(files: Files, scratch: Path) -> Iterator[r.FilePart]:
         with TemporaryFile(dir=scratch) as copy:
             try:
                 copy.writelines(files.read(name))
-            except FileDamaged:
+            except (FileDamaged, ArchiveDamaged):  # a lost report must not cost the log its backup
                 structlog.get_logger().warning("A file is gone or damaged, so left out", file=name)
                 continue
             starts = range(0, copy.tell() or 1, CHUNK)

@@ -4,11 +4,24 @@ import gzip
 import itertools
 from contextlib import contextmanager
 
+from click.testing import CliRunner
+
 from service import recovery
+from service.cli.main import main
 from service.private_redis import PrivateRedis
 from service.settings import StoreSettings, read
 from tests.kit import Casino, Client, Player
 from tests.running import eventually
+
+
+def run(environ, *words):
+    return CliRunner().invoke(main, list(map(str, words)), env=environ, catch_exceptions=False)
+
+
+def succeed(environ, *words):
+    done = run(environ, *words)
+    assert done.exit_code == 0, done.output
+    return done.stdout
 
 
 def watching(casino):
@@ -76,11 +89,14 @@ class OwnRedis:
     def crash(self, cut_to=None):
         """`kill -9`, perhaps a cut in the middle of a command, and a new start."""
         self.private._process.kill()
-        eventually(lambda: not self.private.is_running())
-        if cut_to is not None:
-            with self.file.open("r+b") as file:
-                file.truncate(cut_to + 7)
+        self.cut(cut_to)
         self.private.ensure()
+
+    def cut(self, size):
+        eventually(lambda: not self.private.is_running())
+        if size is not None:
+            with self.file.open("r+b") as file:
+                file.truncate(size + 7)
 
 
 @contextmanager

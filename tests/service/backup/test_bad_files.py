@@ -8,10 +8,8 @@ import lzma
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
-from service.cli.main import main
-from tests.service.backup.kit import assert_clean, copy_of, lines_of
+from tests.service.backup.kit import assert_clean, copy_of, lines_of, run
 
 # Written by the first release. Every later one must restore it, so it is never made again.
 FORMAT_1 = Path(__file__).parents[2] / "vectors" / "format_1.backup"
@@ -60,8 +58,7 @@ FAULTS = {
 
 def restore(tmp_path, content, environ, *flags):
     (tmp_path / "given").write_bytes(content)
-    words = ["restore", str(tmp_path / "given"), *flags]
-    return CliRunner().invoke(main, words, env=environ, catch_exceptions=False)
+    return run(environ, "restore", tmp_path / "given", *flags)
 
 
 @pytest.mark.parametrize("fault", FAULTS)

@@ -4,12 +4,10 @@ import shutil
 import stat
 
 import pytest
-from click.testing import CliRunner
 
 from events.files import CHUNK, Files
 from service.backup import restoring
 from service.backup.taking import take
-from service.cli.main import main
 from service.commands.kinds import PLAYERS
 from service.keyring import Keyring
 from service.settings import StoreSettings, read
@@ -23,6 +21,8 @@ from tests.service.backup.kit import (
     lines_of,
     play_out,
     recoveries,
+    run,
+    succeed,
     through,
 )
 from tests.service.reports.kit import download, made
@@ -37,16 +37,6 @@ def file(tmp_path):
 def target(casino):
     """The settings of an empty namespace beside the casino's."""
     return casino.environ | {"REDFELT_NAMESPACE": casino.environ["REDFELT_NAMESPACE"] + "-copy"}
-
-
-def run(environ, *words):
-    return CliRunner().invoke(main, list(map(str, words)), env=environ, catch_exceptions=False)
-
-
-def succeed(environ, *words):
-    done = run(environ, *words)
-    assert done.exit_code == 0, done.output
-    return done.stdout
 
 
 def refusal(environ, *words):
@@ -116,6 +106,28 @@ def test_a_restored_casino_gives_the_same_answers(casino, file, target):
         assert Saved(copy.house.store, "hook").load(0) == Progress(7, delivered=3)
         assert copy.house.refused.of_round("main", 4) == casino.house.refused.of_round("main", 4)
         assert len(copy.house.refused.of_round("main", 4)) == 1
+        assert_clean(copy)
+
+
+def test_a_backup_holds_archived_history_and_restores_without_the_archive(
+    casino, file, target, tmp_path
+):
+    ann, *_ = bets_down(casino)
+    played = play_out(casino, ann)
+    report = made(casino, "significant_events")["id"]
+    whole, sheet = list(casino.house.log.scan(0, 20)), download(casino, report, "csv").data
+    shelved = casino.environ | {"REDFELT_ARCHIVE_URL": str(tmp_path / "archive")}
+    casino.house.projector.caught_up()
+    succeed(shelved, "archive", "--older-than", "0")
+    assert "REDFELT_ARCHIVE_URL" in refusal(casino.environ, "backup", file)
+    succeed(shelved, "backup", file)
+    shutil.rmtree(tmp_path / "archive")
+    succeed(target, "restore", file)
+    with copy_of(casino, target) as copy:
+        copy.auditor = through(copy, casino.auditor)
+        assert list(copy.house.log.scan(0, len(whole))) == whole
+        assert copy.auditor.get("/v1/tables/main/rounds/1")["cards"] == played["cards"]
+        assert download(copy, report, "csv").data == sheet
         assert_clean(copy)
 
 
