@@ -144,6 +144,14 @@ class Sentinels(Group):
         primary = self.primary
         return [node for node in self.nodes if node is not primary]
 
+    def switch(self):
+        """A failover that an operator orders."""
+        old = self.primary
+        until(lambda: self.sentinels[0].call("SENTINEL", "FAILOVER", "casino"))
+        until(lambda: self.primary is not old)
+        old.call("REPLICAOF", "127.0.0.1", self.primary.port)  # Sentinel would, some 10 s later
+        self.settle()
+
     def settle(self):
         """Wait until everyone agrees, so that another failover can be had."""
 

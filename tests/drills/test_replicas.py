@@ -234,17 +234,14 @@ def test_a_new_primary_is_checked_and_recovered_before_it_is_used(group, stores)
     some.call("HSET", some.key("many"), *range(4000))
     scan = some.redis.hscan_iter(some.key("many"), count=10)
     next(scan)
-    old, replicas = group.primary, group.replicas
+    replicas = group.replicas
     for replica in replicas:
         replica.call("CONFIG", "SET", "appendfsync", "everysec")
-    until(lambda: group.sentinels[0].call("SENTINEL", "FAILOVER", "casino"))
-    until(lambda: group.primary is not old)
-    old.call("REPLICAOF", "127.0.0.1", group.primary.port)
+    group.switch()
     with pytest.raises(StoreError, match="appendfsync always"):
         until(lambda: some.call("GET", some.key("state")))
     for replica in replicas:
         until(lambda r=replica: r.call("CONFIG", "SET", "appendfsync", "always"))
-    group.settle()
 
     def state(store):
         return until(lambda: store.call("GET", store.key("state")))
