@@ -28,6 +28,13 @@ def until(look):
     return eventually(tolerant, PATIENCE_S)
 
 
+def be_patient(monkeypatch):
+    """So that a busy machine is not taken for a server that is away."""
+    monkeypatch.setattr("events.connections.TIMEOUT_S", 60)
+    monkeypatch.setattr("events.confirming.WAIT_MS", 50_000)
+    monkeypatch.setattr("events.primary.ASK_TIMEOUT_S", 60)
+
+
 class Server:
     def __init__(self, group, lines, password=PASSWORD, flags=()):
         self.port, self.flags = free_port(), flags

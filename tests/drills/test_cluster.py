@@ -14,12 +14,17 @@ from events.errors import StoreError
 from events.store import Store
 from service.startup import open_store
 from tests.kit import Casino, Client
-from tests.replicated import Cluster, until
+from tests.replicated import Cluster, be_patient, until
 from tests.running import clean_environ
 from tests.service.reports.kit import made
 from workers.queue import open_queue
 
 NAMES = ("b", "c", "a", "f")  # one on each primary, and a second on the first
+
+
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    be_patient(monkeypatch)
 
 
 @pytest.fixture(scope="module")

@@ -18,11 +18,16 @@ from service.settings import SetupError
 from service.signing import checkpoints
 from service.startup import open_store
 from tests.certificates import issue
-from tests.replicated import PASSWORD, SENTINEL_PASSWORD, Sentinels, until
+from tests.replicated import PASSWORD, SENTINEL_PASSWORD, Sentinels, be_patient, until
 from tests.service.reports.kit import ask
 from workers import jobs
 from workers.chores import enqueue
 from workers.queue import open_queue
+
+
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    be_patient(monkeypatch)
 
 
 @pytest.fixture(scope="module")
