@@ -12,6 +12,7 @@ from events import confirming, following
 from events.confirming import Unconfirmed
 from events.errors import StoreError
 from events.store import Store
+from service import recovery
 from service.startup import open_store
 from tests.kit import Casino, Client
 from tests.replicated import Cluster, be_patient, until
@@ -72,6 +73,7 @@ def test_casinos_share_a_cluster_without_seeing_each_other(cluster, opened):
 
 def test_a_casino_waits_for_its_slot_to_move_and_follows_it(cluster, opened, monkeypatch):
     casino = opened("moving")
+    recovery.watch(casino.house)
     store, before = casino.house.store, cluster.holders("moving")
     casino.deposit("ann", 100)
     with ThreadPoolExecutor(1) as caller, cluster.moving("moving"):
