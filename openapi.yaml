@@ -4624,7 +4624,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/PlayerRoundRecordPage'
+                $ref: '#/components/schemas/TableRoundRecordPage'
               example:
                 items:
                 - id: main/1
@@ -4672,7 +4672,6 @@ paths:
                   - Qd
                   - 2s
                   - Td
-                  seat: 1
                 next: null
         '400':
           $ref: '#/components/responses/BadRequest'
@@ -4752,7 +4751,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/PlayerRoundRecord'
+                $ref: '#/components/schemas/TableRoundRecord'
               example:
                 id: main/1
                 table: main
@@ -4799,7 +4798,6 @@ paths:
                 - Qd
                 - 2s
                 - Td
-                seat: 1
         '400':
           $ref: '#/components/responses/BadRequest'
         '401':
@@ -9645,9 +9643,11 @@ components:
           - checkpoint_mismatch
           - duplicate_reference
           - early_default
+          - exclusion_ignored
           - half_transfer
           - illegal_action
           - late_action
+          - limit_ignored
           - missing_commit
           - negative_balance
           - receipt_mismatch
@@ -9656,7 +9656,9 @@ components:
           - wrong_author
           - wrong_balance
           - wrong_card
+          - wrong_claim
           - wrong_deadline
+          - wrong_due_time
           - wrong_head
           - wrong_index
           - wrong_payout
@@ -9665,6 +9667,7 @@ components:
           - wrong_score
           - wrong_seed
           - wrong_settings
+          - wrong_snapshot
         detail:
           type: string
         round:
@@ -10865,12 +10868,12 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Voiding'
           - type: 'null'
-        seat:
-          type: integer
         adjustments:
           type: array
           items:
             $ref: '#/components/schemas/RoundAdjustment'
+        seat:
+          type: integer
         hands:
           type: array
           items:
@@ -10899,6 +10902,7 @@ components:
       - client_seeds
       - results
       - void
+      - seat
       - hands
       - scores
       - pot
@@ -11324,6 +11328,95 @@ components:
         settings:
           $ref: '#/components/schemas/RedCarpetSettingsRequest'
       additionalProperties: false
+    RedCarpetTableRecord:
+      description: '`hands` are those that reached a showdown. `rake` is 0 unless the match is settled.'
+      type: object
+      properties:
+        id:
+          type: string
+        table:
+          type: string
+        number:
+          type: integer
+        game:
+          type: string
+          enum:
+          - red_carpet
+        rules_version:
+          type: integer
+        currency:
+          type: string
+        status:
+          enum:
+          - open
+          - settled
+          - voided
+        opened_at:
+          format: date-time
+          type: string
+        ended_at:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+        settings:
+          $ref: '#/components/schemas/RedCarpetSettings'
+        commitment:
+          anyOf:
+          - type: string
+          - type: 'null'
+        server_seed:
+          anyOf:
+          - type: string
+          - type: 'null'
+        client_seeds:
+          type: array
+          items:
+            type: string
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/ResultView'
+        void:
+          anyOf:
+          - $ref: '#/components/schemas/Voiding'
+          - type: 'null'
+        adjustments:
+          type: array
+          items:
+            $ref: '#/components/schemas/RoundAdjustment'
+        hands:
+          type: array
+          items:
+            $ref: '#/components/schemas/Showdown'
+        scores:
+          type: array
+          items:
+            $ref: '#/components/schemas/SeatScore'
+        pot:
+          type: integer
+        rake:
+          type: integer
+      required:
+      - id
+      - table
+      - number
+      - game
+      - rules_version
+      - currency
+      - status
+      - opened_at
+      - ended_at
+      - settings
+      - commitment
+      - server_seed
+      - client_seeds
+      - results
+      - void
+      - hands
+      - scores
+      - pot
+      - rake
     RedCarpetYou:
       type: object
       properties:
@@ -11469,11 +11562,7 @@ components:
       - status
       - settings
     RedDogPlayerRecord:
-      description: |-
-        A round record, with what it meant for the players.
-
-        `seat` is in a player's own list of rounds. `adjustments` is there if the round has any that
-        the caller may see: all of them for staff, and a player's own.
+      description: A round in a player's own list, with the `seat` that they had.
       type: object
       properties:
         id:
@@ -11525,12 +11614,12 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Voiding'
           - type: 'null'
-        seat:
-          type: integer
         adjustments:
           type: array
           items:
             $ref: '#/components/schemas/RoundAdjustment'
+        seat:
+          type: integer
         cards:
           type: array
           items:
@@ -11553,6 +11642,7 @@ components:
       - client_seeds
       - results
       - void
+      - seat
       - cards
     RedDogRecord:
       type: object
@@ -11907,6 +11997,89 @@ components:
         settings:
           $ref: '#/components/schemas/RedDogSettingsRequest'
       additionalProperties: false
+    RedDogTableRecord:
+      description: |-
+        A round record, with any `adjustments` that the caller may see.
+
+        Staff see all of them, and a player their own.
+      type: object
+      properties:
+        id:
+          type: string
+        table:
+          type: string
+        number:
+          type: integer
+        game:
+          type: string
+          enum:
+          - red_dog
+        rules_version:
+          type: integer
+        currency:
+          type: string
+        status:
+          enum:
+          - open
+          - settled
+          - voided
+        opened_at:
+          format: date-time
+          type: string
+        ended_at:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+        settings:
+          $ref: '#/components/schemas/RedDogSettings'
+        commitment:
+          anyOf:
+          - type: string
+          - type: 'null'
+        server_seed:
+          anyOf:
+          - type: string
+          - type: 'null'
+        client_seeds:
+          type: array
+          items:
+            type: string
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/ResultView'
+        void:
+          anyOf:
+          - $ref: '#/components/schemas/Voiding'
+          - type: 'null'
+        adjustments:
+          type: array
+          items:
+            $ref: '#/components/schemas/RoundAdjustment'
+        cards:
+          type: array
+          items:
+            title: Card
+            description: Rank then suit, such as `Qs` or `Th`.
+            type: string
+      required:
+      - id
+      - table
+      - number
+      - game
+      - rules_version
+      - currency
+      - status
+      - opened_at
+      - ended_at
+      - settings
+      - commitment
+      - server_seed
+      - client_seeds
+      - results
+      - void
+      - cards
     RedDogYou:
       type: object
       properties:
@@ -12979,6 +13152,30 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/TableLedgerEntry'
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - items
+      - next
+    TableRoundRecord:
+      oneOf:
+      - $ref: '#/components/schemas/RedDogTableRecord'
+      - $ref: '#/components/schemas/RedCarpetTableRecord'
+      discriminator:
+        propertyName: game
+        mapping:
+          red_dog: '#/components/schemas/RedDogTableRecord'
+          red_carpet: '#/components/schemas/RedCarpetTableRecord'
+    TableRoundRecordPage:
+      description: Pass `next` as `cursor` until it is null. A page that is not the last may be short.
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/TableRoundRecord'
         next:
           anyOf:
           - type: string

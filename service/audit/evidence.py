@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 import msgspec
 
 from casino.refusals import Reason, Refusal
+from casino.table.events import TableCreated
 from casino.times import optional_timestamp, timestamp
 from events.commit import GENESIS, Entry, header, unreadable
 from events.log import Log
@@ -23,6 +24,7 @@ from service.audit.round_audit import examine, stretch
 from service.audit.rules import chains, wallets
 from service.audit.rules import stored as e
 from service.audit.rules.findings import Scope
+from service.commands.kinds import TABLES
 from service.house import House
 from service.projections.history import FoundRound
 from service.projections.replay import ROUND_NOT_OVER
@@ -120,6 +122,15 @@ def _movements(entries: Iterable[Entry], scope: Scope) -> Iterator[EvidenceCommi
             yield EvidenceCommit.of(previous, entry)
 
 
+def _creation(log: Log, table: str) -> TableCreated:
+    """Not the table's present state, which a forged round can make impossible to work out."""
+    entry = next(log.scan_stream(TABLES.stream(table), 0, 1))
+    match TABLES.decode(entry).events:
+        case [TableCreated() as created, *_]:
+            return created
+    raise unreadable(entry, ValueError("it does not create the table"))
+
+
 class _Writer:
     """Writes ASCII only, which comes through any editor's choice of encoding."""
 
@@ -148,7 +159,7 @@ class _Writer:
 
     def sign(self, scope: Scope, found: FoundRound | None) -> Statement:
         house = self._house
-        tables = [house.history.table(id).table for id in sorted(self._tables)]
+        tables = [_creation(house.log, id) for id in sorted(self._tables)]
         statement = Statement(
             casino=house.store.namespace,
             signed_at=timestamp(house.clock()),

@@ -4,7 +4,7 @@ A history is kept as a count and a running hash, so no row stays in memory.
 """
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
@@ -15,39 +15,46 @@ from casino.times import timestamp
 from events.commit import Entry
 from events.errors import ReadModelsDamaged
 from events.read_models import Extent, ReadModels
+from service.audit.rules import disputes, wallets
 from service.audit.rules import stored as e
-from service.audit.rules import wallets
 from service.audit.rules.findings import MAX_FINDINGS
 from service.audit.rules.round import Round
 from service.audit.rules.table import Table
-from service.audit.rules.walk import NONSENSE, Walk
+from service.audit.rules.walk import NONSENSE
+from service.audit.states import States, bets_of, of_table
 from service.audit.stored_models import READERS
+from service.projections.adjustments import MAX_SHOWN
 from service.projections.states import STATE_EVERY
 
 ROWS = 500
 
 _encode = msgspec.json.Encoder(order="deterministic").encode
 _DAMAGE = (*NONSENSE, AttributeError, ReadModelsDamaged, ResponseError)
+_STATES = ("table/", "player/", "dispute/")
 # Which of wallet, chips on tables and house an account belongs to.
 _COLUMN = {"wallet": 0, "stack": 1, "stake": 1, "house": 2}
 
 
 class _History:
-    __slots__ = ("count", "digest")
+    __slots__ = ("count", "digest", "lag", "latest")
 
     def __init__(self) -> None:
-        self.count, self.digest = 0, b""
+        self.count, self.latest, self.lag, self.digest = 0, 0, 0, b""
 
     def add(self, time: int, row: Any) -> None:
         self.count += 1
+        if time > self.latest:
+            self.latest = time
+        elif self.latest - time > self.lag:
+            self.lag = self.latest - time
         self.digest = hashlib.sha256(self.digest + _encode((time, row))).digest()
 
 
 class ExpectedModels:
-    def __init__(self, models: ReadModels) -> None:
-        self._models = models
+    def __init__(self, models: ReadModels, states: States) -> None:
+        self._models, self._states = models, states
         self._histories: dict[str, _History] = {}
-        self._balances: dict[str, list[int]] = {}
+        self._documents: dict[str, Any] = {}
         self._compared = False
         self.differences: list[str] = []
         try:
@@ -56,22 +63,22 @@ class ExpectedModels:
             self.position, self._compared = 0, True
             self.differences.append("The read models' position cannot be read.")
 
-    def reach(self, position: int, walk: Walk) -> None:
+    def reach(self, position: int) -> None:
         """Call before each commit: the comparison is made where the read models stand."""
         if position > self.position and not self._compared:
             self._compared = True
             try:
-                for name in islice(self._different(walk), MAX_FINDINGS):
+                for name in islice(self._different(), MAX_FINDINGS):
                     self.differences.append(f"{name.removeprefix('#')} differs from the log.")
             except _DAMAGE:
                 self.differences.append("The read models cannot be read.")
 
-    def finish(self, end: int, walk: Walk) -> None:
+    def finish(self, end: int) -> None:
         if self.position > end:
             self.differences.append(f"The read models reach {self.position}, and the log {end}.")
-        self.reach(end + 1, walk)
+        self.reach(end + 1)
 
-    def note(self, entry: Entry, commit: e.Commit[Any] | None, walk: Walk) -> None:
+    def note(self, entry: Entry, commit: e.Commit[Any] | None) -> None:
         if self._compared or commit is None:
             return
         kind, _, id = entry.stream.partition("/")
@@ -79,13 +86,30 @@ class ExpectedModels:
             self._add(f"#streams/{kind}", commit.time, id)
         try:
             if kind == "table":
-                self._note_table(entry, commit, walk.tables[id])
+                self._note_table(entry, commit, self._states.walk.tables[id])
             elif kind == "player":
                 for event in wallets.movements(commit):
                     about = event.table, event.round, event.reference
                     self._post(entry, commit.time, event.type.partition("/")[0], event, about, None)
+                    if event.type == wallets.ADJUSTED and event.table is not None:
+                        self._note_adjustment(commit.time, event)
+            elif kind == "dispute":
+                for turn in disputes.turns(commit):
+                    self._note_dispute(commit.time, turn)
         except NONSENSE:
             pass  # the walk has reported the commit
+
+    def _note_adjustment(self, time: int, event: e.WalletEvent) -> None:
+        made = self._documents.setdefault(f"adjustments/{event.table}/{event.round}", [])
+        money = event.player, event.reference, event.amount, event.currency
+        made.append([*money, event.reason, event.dispute, timestamp(time)])
+        del made[:-MAX_SHOWN]
+
+    def _note_dispute(self, time: int, event: e.DisputeEvent) -> None:
+        name, opened = f"disputes/open/{event.player}", event.type == disputes.OPENED
+        self._documents[name] = self._documents.get(name, 0) + (1 if opened else -1)
+        if opened:
+            self._add(f"#disputes/player/{event.player}", time, event.dispute)
 
     def _note_table(self, entry: Entry, commit: e.Commit[e.Event], table: Table) -> None:
         time, round = commit.time, table.last_round
@@ -94,7 +118,9 @@ class ExpectedModels:
                 about = table.id, event.round, None
                 self._post(entry, time, e.NAMES[type(event)], event, about, table.id)
         if commit.version % STATE_EVERY == 0:
-            self._add(f"#states/{table.id}", time, _table_state(table, commit.version, entry.hash))
+            self._add(
+                f"#states/{table.id}", time, of_table(table, commit.version, entry.hash, time)
+            )
         if round and round.last_version == commit.version:
             self._add(f"#rounds/table/{table.id}", time, _record(table.id, round, time))
             for seat, bet in sorted(round.bets.items()):
@@ -126,7 +152,7 @@ class ExpectedModels:
                 self._add(f"#ledger/table/{table}", time, (*row, *totals))
 
     def _move(self, name: str, first: int, second: int) -> list[int]:
-        pair = self._balances.setdefault(name, [0, 0])
+        pair: list[int] = self._documents.setdefault(name, [0, 0])
         pair[0] += first
         pair[1] += second
         return pair
@@ -135,48 +161,37 @@ class ExpectedModels:
         history = self._histories.get(name) or self._histories.setdefault(name, _History())
         history.add(time, row)
 
-    def _different(self, walk: Walk) -> Iterator[str]:
-        states = (name for name in walk.heads if name.startswith(("table/", "player/")))
-        unseen = {*self._histories, *self._balances, *states}
+    def _different(self) -> Iterator[str]:
+        streams = (name for name in self._states.walk.heads if name.startswith(_STATES))
+        unseen = {*self._histories, *self._documents, *streams}
         for name, stored in self._models.everything():
-            read = next((READERS[start] for start in READERS if name.startswith(start)), None)
-            if read:
-                unseen.discard(name)
-                try:
-                    same = self._same(name, stored, read, walk)
-                except _DAMAGE:
-                    same = False
-                if not same:
-                    yield name
+            unseen.discard(name)
+            try:
+                same = self._same(name, stored)
+            except _DAMAGE:
+                same = False
+            if not same:
+                yield name
         yield from sorted(unseen)
 
-    def _same(self, name: str, stored: str, read: Callable[[bytes], Any], walk: Walk) -> bool:
-        if name.startswith("#"):
-            found, due = _History(), self._histories[name]
-            if Extent.parse(stored).count != due.count:
-                return False
-            for first in range(1, due.count + 1, ROWS):
-                for row in self._models.rows(name[1:], first, min(first + ROWS - 1, due.count)):
-                    found.add(row.time, read(row.content))
-            return found.digest == due.digest
-        kind, _, id = name.partition("/")
-        if kind == "balance":
-            return bool(read(stored.encode()) == self._balances[name])
-        head = walk.heads[name]
-        if kind == "table":
-            state = _table_state(walk.tables[id], head.version, head.hash)
-        else:
-            state = head.version, head.hash, walk.wallets.balances.get(id, {})
-        return bool(read(stored.encode()) == state)
-
-
-def _bets(round: Round[Any] | None) -> list[tuple[int, str, int, int]]:
-    bets = sorted(round.bets.items()) if round else []
-    return [(seat, bet.player, bet.amount, bet.raised) for seat, bet in bets]
-
-
-def _table_state(table: Table, version: int, hash: str) -> Any:
-    return (version, hash, table.status, table.terms), table.stacks(), _bets(table.round)
+    def _same(self, name: str, stored: str) -> bool:
+        if name.startswith(_STATES):
+            return self._states.bear_out(name, stored.encode())
+        read = next((READERS[start] for start in READERS if name.startswith(start)), None)
+        if read is None:
+            return True
+        if not name.startswith("#"):
+            return bool(read(stored.encode()) == self._documents[name])
+        found, due = _History(), self._histories[name]
+        # A search by time goes by `latest` and `lag`, so wrong ones would hide rows from it.
+        if Extent.parse(stored) != Extent(due.count, due.latest, due.lag):
+            return False
+        for first in range(1, due.count + 1, ROWS):
+            for row in self._models.rows(name[1:], first, min(first + ROWS - 1, due.count)):
+                found.add(row.time, read(row.content))
+                if row.latest != found.latest:
+                    return False
+        return found.digest == due.digest
 
 
 def _record(table: str, round: Round[Any], time: int) -> Any:
@@ -187,7 +202,7 @@ def _record(table: str, round: Round[Any], time: int) -> Any:
         (opened.settings, round.opened_at, round.first_version, opened.commitment),
         (time, round.last_version, ending.server_seed, round.client_seeds),
         (ending.reason, ending.author) if isinstance(ending, e.RoundVoided) else None,
-        _bets(round),
+        bets_of(round),
         [(seat, *paid) for seat, paid in sorted(round.paid.items())],
         round.shown(),
     )

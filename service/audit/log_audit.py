@@ -10,6 +10,8 @@ from service.audit.checkpoint_checks import CheckpointChecks
 from service.audit.expected_models import ExpectedModels
 from service.audit.rules.findings import Finding, Findings, Scope, VoidedRound
 from service.audit.rules.walk import Walk
+from service.audit.short_cuts import ShortCuts
+from service.audit.states import States
 from service.house import House
 from service.signing import jws
 from service.signing.claims import Checkpoint
@@ -49,16 +51,20 @@ def audit_log(
     log, generations, findings = house.log, house.projector.generations, Findings(scope)
     with generations.live().frozen() as models, closing(Walk(findings)) as walk:
         # In this order, so that the log reaches at least as far as the read models.
-        expected = ExpectedModels(models)
+        states, short_cuts = States(walk), ShortCuts(house, findings)
+        expected = ExpectedModels(models, states)
         signed = CheckpointChecks(log, jws.public_keys(house.keyring), kept, findings)
         end = store_checks.recorded_end(log, findings)
         for page in store_checks.pages(log, end, findings):
             for entry in page:
                 signed.step(entry)
-                expected.reach(entry.position, walk)
-                expected.note(entry, walk.step(entry), walk)
+                expected.reach(entry.position)
+                commit = walk.step(entry)
+                states.step(entry)
+                expected.note(entry, commit)
+                short_cuts.step(entry, commit, states)
             progress(page[-1].position, end)
-        expected.finish(end, walk)
+        expected.finish(end)
         walk.finish(end)
         signed.finish(end)
     # A rebuild drops the read models that were being compared.
@@ -66,6 +72,7 @@ def audit_log(
     for difference in expected.differences if compared else ():
         findings.note("wrong_read_model", difference)
     store_checks.check_streams(log, walk.heads, end, findings)
+    short_cuts.finish(list(walk.tables))
     progress(end, end)
     covered = findings.scope.position
     return Audit(

@@ -14,6 +14,11 @@ from service.audit.rules.findings import Findings
 MALFORMED = (ValueError, IndexError)
 
 
+def is_wrong_type(error: ResponseError) -> bool:
+    """Any other error is Redis's trouble, and says nothing about what it holds."""
+    return "WRONGTYPE" in str(error)
+
+
 def recorded_end(log: Log, findings: Findings) -> int:
     try:
         return log.position()
@@ -34,6 +39,11 @@ def pages(log: Log, end: int, findings: Findings) -> Iterator[list[Entry]]:
                 findings.note("unreadable_commit", "An entry of the log is no commit.", after)
             limit = PAGE if limit == 1 else limit // 2
             continue
+        except ResponseError as error:
+            if not is_wrong_type(error):
+                raise
+            findings.note("unreadable_commit", "The log's key holds no stream.", after + 1)
+            return
         if not page:
             return
         yield page

@@ -60,19 +60,20 @@ def _round(content: bytes) -> Any:
 
 
 def table_state(content: bytes) -> Any:
-    version, hash, _, _, stored = content.split(b":", 4)
+    version, hash, time, _, stored = content.split(b":", 4)
     table = msgspec.json.decode(stored)
     bets = table["round"]["bets"].values() if table["round"] else ()
     return (
-        (int(version), hash.decode(), table["status"], table["settings"]),
+        (int(version), hash.decode(), int(time)),
+        (table["game"], table["currency"], table["status"], table["settings"]),
         [(seat["number"], seat["player"], seat["stack"]) for seat in table["seats"].values()],
         [(bet["seat"], bet["player"], bet["amount"], bet["raised"]) for bet in bets],
     )
 
 
-def player_state(content: bytes) -> Any:
-    version, hash, _, _, stored = content.split(b":", 4)
-    return int(version), hash.decode(), msgspec.json.decode(stored)["wallets"]
+def _adjustments(content: bytes) -> Any:
+    names = ("player", "reference", "amount", "currency", "reason", "dispute", "time")
+    return [[made[name] for name in names] for made in msgspec.json.decode(content)]
 
 
 # By the start of the name. A history's name has a `#` in front, as among the documents.
@@ -85,6 +86,7 @@ READERS: dict[str, Callable[[bytes], Any]] = {
     "#streams/": bytes.decode,
     "balance/player/": msgspec.json.decode,
     "balance/table/": msgspec.json.decode,
-    "table/": table_state,
-    "player/": player_state,
+    "#disputes/player/": bytes.decode,
+    "disputes/open/": int,
+    "adjustments/": _adjustments,
 }

@@ -36,9 +36,12 @@ def verify(evidence: Evidence, keys: jws.PublicKeys | None, tokens: Sequence[str
     findings = Findings()
     signed = _signature(evidence, keys, findings)
     receipts, matched = _receipts(tokens, keys, findings), 0
+    opened_in: dict[tuple[str, int], str] = {}  # hashes, where a round's end opens the next
     with closing(Walk(findings)) as walk:
         for round in evidence.rounds:
             played = _audit(walk, round)
+            if played and walk.tables[round.table].rounds_opened > round.number:
+                opened_in[round.table, round.number + 1] = round.commits[-1].hash
             for receipt in receipts.pop(round.id, ()):
                 matched += _matches(receipt, round, played, findings)
         for commit in evidence.movements:
@@ -46,7 +49,8 @@ def verify(evidence: Evidence, keys: jws.PublicKeys | None, tokens: Sequence[str
     for id in receipts:
         findings.add(Finding("receipt_mismatch", "The receipt's round is not in the file.", id))
     if signed:
-        _check_sequence(evidence.rounds, signed.claims, findings)
+        _check_contents(evidence, signed.claims, findings)
+        _check_sequence(evidence.rounds, opened_in, signed.claims, findings)
     return Verdict(
         ok=findings.ok,
         signer=signed.kid if signed else None,
@@ -126,7 +130,19 @@ def _matches(
     return False
 
 
-def _check_sequence(rounds: list[EvidenceRound], statement: Statement, findings: Findings) -> None:
+def _check_contents(evidence: Evidence, statement: Statement, findings: Findings) -> None:
+    ids = [round.id for round in evidence.rounds]
+    counted = (len(ids), len(evidence.movements)) == (statement.rounds, statement.movements)
+    if not counted or (statement.round is not None and ids != [statement.round]):
+        findings.note("missing_commit", "The file does not hold what its signed statement says.")
+
+
+def _check_sequence(
+    rounds: list[EvidenceRound],
+    opened_in: dict[tuple[str, int], str],
+    statement: Statement,
+    findings: Findings,
+) -> None:
     """A table's rounds follow one another, so the house cannot drop or replace one among them."""
     latest: dict[str, EvidenceRound] = {}
     skipped = 0
@@ -136,7 +152,7 @@ def _check_sequence(rounds: list[EvidenceRound], statement: Statement, findings:
             continue
         skipped += max(0, round.number - before.number - 1)
         last, first = before.commits[-1], round.commits[0]
-        forked = last.position == first.position and last.hash != first.hash
+        forked = opened_in.get((round.table, round.number), first.hash) != first.hash
         if forked or round.number <= before.number or first.position < last.position:
             findings.add(Finding("broken_chain", f"It does not follow {before.id}.", round.id))
     if statement.player is None and skipped > statement.withheld:

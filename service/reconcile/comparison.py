@@ -1,6 +1,6 @@
 """Sets the file beside the ledger. Only the file is held in memory."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from decimal import Decimal
 from typing import Literal
@@ -8,7 +8,8 @@ from typing import Literal
 from msgspec import Struct
 
 from service.reconcile.ledger import Booking
-from service.reconcile.sheet import FIELDS
+from service.reconcile.lookalikes import Likeness, likeness
+from service.reconcile.sheet import FIELDS, quoted
 from service.reconcile.statement import Line, Movement
 
 Code = Literal["missing_in_ledger", "missing_in_file", "duplicated", "different"]
@@ -35,26 +36,53 @@ class Comparison:
         self._decimals = decimals
         # A reference is unique only for one player.
         self._unmet: defaultdict[str, dict[str, list[Line]]] = defaultdict(dict)
+        self._numeric = Counter[Likeness | None]()
         for line in lines:
             self._unmet[line.reference].setdefault(line.player, []).append(line)
+            if alike := likeness(line):
+                self._numeric[alike] += 1
 
     def findings(
         self, bookings: Iterable[tuple[int, Booking]], in_period: Callable[[int], bool]
     ) -> Iterator[Finding]:
         yield from self._duplicates()
         strays: defaultdict[str, list[Booking]] = defaultdict(list)
+        alikes: defaultdict[Likeness | None, list[tuple[Booking, bool]]] = defaultdict(list)
         for time, booking in bookings:
             by_player = self._unmet.get(booking.reference, {})
             if lines := by_player.pop(booking.player, None):
                 yield from self._compared(lines, booking, in_period(time))
+            elif self._numeric[alike := likeness(booking)]:
+                self._numeric[alike] -= 1
+                alikes[alike].append((booking, in_period(time)))
             elif booking.type != "adjustment" and in_period(time):
                 # The file may have it under another player, which only the end can tell.
                 if by_player and len(strays[booking.reference]) < len(by_player):
                     strays[booking.reference].append(booking)
                 else:
                     yield self._missing_in_file(booking)
+        yield from self._changed_by_a_spreadsheet(alikes)
+        for booking in (b for held in alikes.values() for b, in_time in held if in_time):
+            yield self._missing_in_file(booking)
         for reference, by_player in self._unmet.items():
             yield from self._left_over(list(by_player.values()), strays.get(reference, []))
+
+    def _changed_by_a_spreadsheet(
+        self, alikes: Mapping[Likeness | None, list[tuple[Booking, bool]]]
+    ) -> Iterator[Finding]:
+        """Takes the pairs that it finds out of `alikes`, and out of the unmet lines."""
+        for by_player in self._unmet.values() if alikes else ():
+            for player, (line, *others) in list(by_player.items()):
+                if held := alikes.get(likeness(line)):
+                    del by_player[player]
+                    booking, _ = held.pop()
+                    detail = (
+                        f"Line {line.line} looks like {quoted(booking.reference)} of "
+                        f"{quoted(booking.player)} in the ledger, after a spreadsheet took it for "
+                        "a number. Export the column as text."
+                    )
+                    lines = [line, *others]
+                    yield Finding("different", line.reference, player, detail, lines, booking)
 
     def _duplicates(self) -> Iterator[Finding]:
         for reference, by_player in self._unmet.items():

@@ -21,7 +21,7 @@ from casino.times import Stamp, timestamp
 from events.commit import Actor, Commit
 from service.api.pages import Page
 from service.api.route import Route
-from service.api.routes.rounds import PlayerRoundRecord
+from service.api.routes.rounds import PlayerRoundRecord, TableRoundRecord
 from service.commands.kinds import AnyTable
 from service.projections import ledgers, updates
 from service.projections.batch import Batch
@@ -110,6 +110,7 @@ def _examples() -> dict[Any, Any]:
         updates.EventsUpdate: updates.events_update(paid.commit, STAFF),
         TableView: bet.update.table,
         RoundRecord: record,
+        TableRoundRecord: record,
         PlayerRoundRecord: msgspec.structs.asdict(record) | {"seat": 1},
         LobbyTable: _in_lobby(bet.update.table),
         ShownRefusal: _late_bet(bet),

@@ -11,7 +11,7 @@ from casino.table.settings import TableSettings
 from casino.table.shapes import PendingView, RoundRecord, RoundView, TableView, You
 from service.api.openapi.refs import Json, any_of, camel, exactly, renamed, told_apart_by
 from service.api.routes.games import GameView
-from service.api.routes.rounds import PlayerRoundRecord
+from service.api.routes.rounds import PlayerRoundRecord, TableRoundRecord
 from service.projections.lobby import LobbyTable
 
 # The shapes that differ by game: the end of each game's name for it, and the field naming the game.
@@ -21,6 +21,7 @@ _BY_GAME: dict[type, tuple[str, str | None]] = {
     You: ("You", None),
     PendingView: ("Pending", None),
     RoundRecord: ("Record", "game"),
+    TableRoundRecord: ("TableRecord", "game"),
     PlayerRoundRecord: ("PlayerRecord", "game"),
     TableView: ("Table", "game"),
     LobbyTable: ("LobbyTable", "game"),
@@ -34,6 +35,7 @@ def _extensions(game: Game[Any, Any]) -> dict[type, type]:
         RoundView: game.round_shape,
         You: game.you_shape,
         RoundRecord: game.record_shape,
+        TableRoundRecord: game.record_shape,
         PlayerRoundRecord: game.record_shape,
     }
 

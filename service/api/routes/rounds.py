@@ -25,15 +25,19 @@ from service.projections.updates import Update
 NO_ROUND = [TABLE_NOT_FOUND, ROUND_NOT_FOUND]
 
 
-class PlayerRoundRecord(RoundRecord, frozen=True):
-    """A round record, with what it meant for the players.
+class TableRoundRecord(RoundRecord, frozen=True):
+    """A round record, with any `adjustments` that the caller may see.
 
-    `seat` is in a player's own list of rounds. `adjustments` is there if the round has any that
-    the caller may see: all of them for staff, and a player's own.
+    Staff see all of them, and a player their own.
     """
 
-    seat: int | UnsetType = UNSET
     adjustments: list[RoundAdjustment] | UnsetType = UNSET
+
+
+class PlayerRoundRecord(TableRoundRecord, frozen=True, kw_only=True):
+    """A round in a player's own list, with the `seat` that they had."""
+
+    seat: int
 
 
 class ReplayQuery(PageQuery):
@@ -61,7 +65,7 @@ def _records(call: Call, rounds: Sequence[FoundRound]) -> list[dict[str, Any]]:
     "/v1/tables/{table}/rounds",
     ALL_ROLES,
     query=NewestFirstQuery(),
-    answer=Page[PlayerRoundRecord],
+    answer=Page[TableRoundRecord],
     refusals=[TABLE_NOT_FOUND],
 )
 def list_rounds(call: Call) -> Page[dict[str, Any]]:
@@ -91,7 +95,7 @@ def list_player_rounds(call: Call) -> Page[dict[str, Any]]:
     "GET",
     "/v1/tables/{table}/rounds/{round}",
     ALL_ROLES,
-    answer=PlayerRoundRecord,
+    answer=TableRoundRecord,
     refusals=NO_ROUND,
 )
 def get_round(call: Call) -> dict[str, Any]:

@@ -124,6 +124,8 @@ class RedDogRound(Round[DogSettings]):
                 self.note("early_default", f"Seat {number} was not asked to raise.", number)
         elif self.phase != "raising":
             raise Fault(f"Seat {number} answered before raising began.")
+        elif self.seats[number].leaving and isinstance(event, e.BetRaised):
+            self.note("illegal_action", f"Seat {number} raised while it was leaving.", number)
         else:
             self.check_decision(event, event.by)
         if isinstance(event, e.BetRaised) and not 1 <= event.amount <= self.bets[number].amount:

@@ -50,7 +50,7 @@ class Seating:
             if not now.is_player(event.player):
                 self._note("wrong_author", f"A buy-in was sent by {now.role}.", event.seat)
             least, most = self.terms["min_buy_in"], self.terms["max_buy_in"]
-            if not least <= event.amount <= most or self.status == "closed":
+            if not least <= event.amount <= most or self.status == "closed" or seat.leaving:
                 self._note("illegal_action", f"A buy-in of {event.amount} was not allowed.")
             self._post(event, event.amount, {wallet: -event.amount})
             return

@@ -28,6 +28,7 @@ class Commit(Struct, Generic[E], gc=False):
     actor: Actor
     follows: int
     events: list[E]
+    claim: str | None = None
 
 
 class Posting(Struct, frozen=True, gc=False, rename={"source": "from", "target": "to"}):
@@ -242,6 +243,27 @@ class WalletEvent(Struct, gc=False):
     reference: str | None = None
     table: str | None = None
     round: int | None = None
+    reason: str | None = None
+    dispute: str | None = None
+
+
+class LimitSet(Struct, gc=False):
+    currency: str
+    period: Literal["daily", "weekly", "monthly"]
+    amount: int | None
+    effective_at: int
+
+
+class DisputeEvent(Struct, gc=False):
+    """A dispute's opening, or its resolution."""
+
+    type: str
+    dispute: str
+    player: str
+    table: str
+    round: int
+    currency: str
+    award: int | None = None
 
 
 NAMES: dict[type, str] = {

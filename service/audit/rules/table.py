@@ -18,6 +18,8 @@ GAMES: dict[tuple[str, int], type[Round[Any]]] = {
     ("red_carpet", 1): RedCarpetRound,
 }
 
+_ENDING = (e.PayoutMade, e.BetRefunded, e.RoundSettled, e.RoundVoided)
+
 
 class Table(Seating):
     """Unless `known`, it waits for a `round.opened`, which holds all that it needs to go on."""
@@ -97,6 +99,8 @@ class Table(Seating):
         terms = (self.game, self.currency, self.terms)
         if (event.game, event.currency, event.settings) != terms or self.pending:
             round.note("wrong_settings", "The round's settings are not the table's.")
+        for number in (number for number, seat in self.seats.items() if seat.leaving):
+            round.note("illegal_action", "A seat that was leaving was not cashed out.", number)
         before = self.last_round
         if before and event.commitment and event.commitment == before.opened.commitment:
             round.note("wrong_seed", "The round uses the seed of the round before it.")
@@ -117,6 +121,9 @@ class Table(Seating):
             self._seat(event)
             if event.seat not in round.bets and not isinstance(event, e.BetPlaced):
                 raise Fault(f"Seat {event.seat} has no bet in the round.")
+        if round.paid and round.followed and not isinstance(event, _ENDING):
+            round.followed = False
+            self._note("illegal_action", "Play went on after a seat was paid.")
         if isinstance(event, e.Movement):
             self._stake(round, event)
             if not isinstance(event, e.BetRaised):

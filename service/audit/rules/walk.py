@@ -1,18 +1,21 @@
 """Takes commits one at a time, and hands each to the checks for its stream."""
 
-from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 from events.commit import Entry
-from service.audit.rules import chains, wallets
+from service.audit.rules import chains, disputes, wallets
 from service.audit.rules import stored as e
+from service.audit.rules.appends import AWARD, Append
 from service.audit.rules.chains import Head
 from service.audit.rules.findings import Finding, Findings
+from service.audit.rules.protection import Protection
 from service.audit.rules.table import Table
 
 # What a hostile commit can provoke in code that expects the shapes of an honest one.
 NONSENSE = (*e.UNREADABLE, LookupError, TypeError, ArithmeticError)
+
+_TRANSFERS = {wallets.BOUGHT_IN: "buy-in", wallets.CASHED_OUT: "cash-out"}
 
 
 class Walk:
@@ -24,10 +27,10 @@ class Walk:
         self.tables: dict[str, Table] = {}
         self.wallets = wallets.Wallets(findings)
         self.commits = self.events = 0
-        self._position = self._follows = 0
-        self._command = ""
-        # Buy-ins and cash-outs of this append: +1 for a table's end, -1 for a wallet's.
-        self._ends: Counter[tuple[str, str | None, str, str, int]] = Counter()
+        self._position = 0
+        self._append = Append(findings, self.tables)
+        self._disputes = disputes.Disputes(findings)
+        self._protections: dict[str, Protection] = {}
 
     def close(self) -> None:
         self.wallets.close()
@@ -35,44 +38,39 @@ class Walk:
     def step(self, entry: Entry) -> e.Commit[Any] | None:
         """The next commit of a whole log. Gives it decoded, if all of it can be read."""
         self._reach(entry.position - 1)
-        commit, whole = chains.read(entry)
+        (commit, whole), append = chains.read(entry), self._append
         if commit and whole and entry.stream.startswith("table/") and commit.version == 1:
             # Or its first round could open with stacks that nobody bought.
             whole = bool(commit.events) and isinstance(commit.events[0], e.TableCreated)
         if commit:
-            if self._follows and (commit.command, commit.follows + 1) != (
-                self._command,
-                self._follows,
-            ):
-                self._end_append()
-            self._command, self._follows = commit.command, commit.follows
+            append.go_on(commit.command, commit.follows, self._position)
         self._position = entry.position
         self._check(entry, commit, whole)
-        if not self._follows and self._ends:
-            self._end_append()
+        if not append.follows and (append.ends or append.must_leave):
+            append.end(entry.position)
         return commit if whole else None
 
     def finish(self, end: int) -> None:
         self._reach(end)
-        self._end_append()
+        self._append.end(self._position)
         for table in self.tables.values():
             table.lose_track()
 
     def one_round(self, number: int, previous: str, entries: Iterable[Entry]) -> Table | None:
-        """A round alone. What its first and last commits say of its neighbours is left out."""
+        """A round alone. Its last commit is read to the end, where the winnings are carried on."""
         table = None
         for entry in entries:
             commit, whole = chains.read(entry)
             if table is None:
+                if commit and whole and entry.stream.startswith("table/"):
+                    commit.events = _from_opening(commit.events, number)
                 id = entry.stream.removeprefix("table/")
                 table = self.tables[id] = Table(id, self.findings)
                 self.heads[entry.stream] = Head(commit.version - 1 if commit else 0, previous)
-            if commit and whole and entry.stream.startswith("table/"):
-                commit.events = _of_round(commit.events, number)
             self._check(entry, commit, whole, f"{table.id}/{number}")
         if table:
             table.lose_track()
-        self._ends.clear()
+        self._append.forget()
         return table
 
     def one_movement(self, previous: str, entry: Entry) -> None:
@@ -81,9 +79,9 @@ class Walk:
         head = self.heads.get(entry.stream)
         if head is None or head.hash != previous:
             self.heads[entry.stream] = Head(commit.version - 1 if commit else 0, previous)
-            self.wallets.lose_track(entry.stream.removeprefix("player/"))
+            self._lose_track("player", entry.stream.removeprefix("player/"))
         self._check(entry, commit, whole)
-        self._ends.clear()
+        self._append.forget()
 
     def _check(
         self, entry: Entry, commit: e.Commit[Any] | None, whole: bool, round: str | None = None
@@ -105,6 +103,9 @@ class Walk:
                 self._check_table(table, entry.position, commit)
             elif kind == "player":
                 self._check_wallet(id, entry.position, commit)
+                self._check_protection(id, entry.position, commit)
+            elif kind == "dispute":
+                self._check_dispute(entry.position, commit)
         except NONSENSE:
             # The decoder's own message could quote a hidden card.
             detail = (
@@ -123,6 +124,7 @@ class Walk:
             self.tables[id].lose_track()
         elif kind == "player":
             self.wallets.lose_track(id)
+            self._protections.pop(id, None)
 
     def _check_table(self, table: Table, position: int, commit: e.Commit[e.Event]) -> None:
         table.check(position, commit)
@@ -130,14 +132,28 @@ class Walk:
             if isinstance(event, e.BoughtIn | e.CashedOut):
                 name = "buy-in" if isinstance(event, e.BoughtIn) else "cash-out"
                 currency = event.postings[0].currency if event.postings else table.currency
-                self._ends[name, table.id, event.player, currency, event.amount] += 1
+                self._append.ends[name, table.id, event.player, currency, event.amount] += 1
 
     def _check_wallet(self, player: str, position: int, commit: e.Commit[Any]) -> None:
         for event in wallets.movements(commit):
-            self.wallets.check(player, position, event)
-            if event.type in (wallets.BOUGHT_IN, wallets.CASHED_OUT):
-                name = "buy-in" if event.type == wallets.BOUGHT_IN else "cash-out"
-                self._ends[name, event.table, player, event.currency, event.amount] -= 1
+            self.wallets.check(player, position, commit.actor.role, event)
+            if name := AWARD if event.dispute else _TRANSFERS.get(event.type):
+                self._append.ends[name, event.table, player, event.currency, event.amount] -= 1
+
+    def _check_protection(self, player: str, position: int, commit: e.Commit[Any]) -> None:
+        held = self._protections.get(player) or self._protections.setdefault(player, Protection())
+        for code, detail in held.check(commit):
+            self.findings.add(Finding(code, detail, position=position, player=player))
+        for table, code in held.must_leave.items():
+            self._append.must_leave[table, player] = code
+
+    def _check_dispute(self, position: int, commit: e.Commit[Any]) -> None:
+        for event in disputes.turns(commit):
+            self._disputes.check(position, commit, event)
+            if event.award:
+                self._append.ends[
+                    AWARD, event.table, event.player, event.currency, event.award
+                ] += 1
 
     def _reach(self, position: int) -> None:
         if position > self._position:
@@ -145,25 +161,9 @@ class Walk:
             span = f"position {first}" if first == position else f"positions {first} to {position}"
             self.findings.note("missing_commit", f"The log has lost {span}.", first)
 
-    def _end_append(self) -> None:
-        if self._follows:
-            self.findings.note(
-                "broken_append", "An append lacks some of its commits.", self._position
-            )
-        for (name, table, player, currency, amount), surplus in self._ends.items():
-            if surplus:
-                lacking = "wallet" if surplus > 0 else "table"
-                detail = f"A {name} of {amount} {currency} at {table} has no end in the {lacking}."
-                finding = Finding("half_transfer", detail, position=self._position, player=player)
-                self.findings.add(finding)
-        self._follows = 0
-        self._ends.clear()
 
-
-def _of_round(events: list[e.Event], number: int) -> list[e.Event]:
+def _from_opening(events: list[e.Event], number: int) -> list[e.Event]:
     for index, event in enumerate(events):
         if event.round == number and isinstance(event, e.RoundOpened):
             return events[index:]
-        if event.round == number and isinstance(event, e.RoundSettled | e.RoundVoided):
-            return events[: index + 1]
     return events

@@ -59,7 +59,7 @@ class Wallets:
         self.balances.pop(player, None)
         self._partial.add(player)
 
-    def check(self, player: str, position: int, event: e.WalletEvent) -> None:
+    def check(self, player: str, position: int, role: str, event: e.WalletEvent) -> None:
         def note(code: Code, detail: str) -> None:
             self._findings.add(Finding(code, detail, position=position, player=player))
 
@@ -73,6 +73,8 @@ class Wallets:
         backwards = event.amount < 0 and event.type != ADJUSTED
         if backwards or not moves(event.postings, event.currency, gains):
             note("wrong_postings", f"The postings of {event.type} do not match its amount.")
+        if other and role not in ("operator", "system"):
+            note("wrong_author", f"{event.type} was sent by {role}.")
         if other and not self._is_new(f"{player}/{event.reference}"):
             note("duplicate_reference", f"{player}'s reference {event.reference} was used before.")
         wallets = self.balances.setdefault(player, {})

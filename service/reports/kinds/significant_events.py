@@ -2,6 +2,7 @@
 
 from collections import Counter
 from typing import Any
+from urllib.parse import urlsplit
 
 import msgspec
 
@@ -22,8 +23,10 @@ SENTENCES = {
     "currency.declared": "Declared {code}, with {decimals} decimals.",
     "key.created": "Created the {role} key {id}, named {name}.",
     "key.revoked": "Revoked the key {id}.",
+    "webhook.created": "Created the webhook {id}, which sends to {host}.",
+    "webhook.deleted": "Deleted the webhook {id}.",
     "sessions.revoked": "Revoked all of the player's sessions.",
-    "limit.set": "{verb} the loss limit for a {period}, from {effective}.",
+    "limit.set": "{verb} the {period} loss limit, from {effective}.",
     "player.excluded": "Excluded {span}.",
     "wallet.adjusted": "Adjustment {reference}: {reason}",
     "dispute.opened": "Dispute {dispute}: {complaint}",
@@ -116,6 +119,7 @@ def _phrases(event: Row) -> Row:
     until = event.get("until")
     return {
         "verb": "Removed" if event.get("amount") is None else "Set",
+        "host": urlsplit(event.get("url", "")).hostname,  # the rest may hold a token
         "effective": timestamp(event.get("effective_at", 0)),
         "span": "for good" if until is None else f"until {timestamp(until)}",
     }

@@ -25,12 +25,12 @@ def find(commits, name, nth=0, **facts):
 
 @contextmanager
 def rewritten(casino):
-    """Edit the commits. Versions, hashes, heads and indexes are then made to fit."""
+    """Edit the commits. Versions, hashes and all that is kept beside the log are made to fit."""
     commits, store = commits_of(casino), casino.house.store
     yield commits
     doomed = [key for name in ("log", "stream:", "heads", "models:") for key in store.keys(name)]
     pipe, heads = store.redis.pipeline(), {}
-    pipe.unlink(*doomed, store.key("snapshots"))
+    pipe.unlink(*doomed, store.key("snapshots"), store.key("claims"))
     for position, commit in enumerate(commits, start=1):
         stream = commit["stream"]
         version, previous = heads.get(stream, (0, GENESIS))
@@ -39,6 +39,10 @@ def rewritten(casino):
         pipe.xadd(store.key("log"), {"stream": stream, "hash": hash, "body": body}, f"{position}-0")
         pipe.rpush(store.key(f"stream:{stream}"), position)
         pipe.hset(store.key("heads"), stream, f"{version}:{hash}")
+        if "claim" in commit:
+            pipe.hset(store.key("claims"), commit["claim"], f"{version}:{stream}")
+        if stream.startswith("table/"):
+            pipe.zadd(store.key("due"), {stream: 0})
     pipe.hset(store.key("meta"), "position", len(commits))
     pipe.execute()
 
@@ -102,3 +106,10 @@ def pay_wrongly(casino, by):
         payout["returned"] += by
         payout["postings"][-1]["amount"] += by
         find(commits, "round.opened", round=2)[1]["stacks"][0]["stack"] += by
+
+
+def upheld(casino, player):
+    """The player's dispute of main/1 wins an award of 25. Gives its id."""
+    id = player.post("/v1/tables/main/rounds/1/disputes", {"complaint": "Misdealt."})["id"]
+    verdict = {"outcome": "upheld", "reason": "It was.", "award": 25}
+    return casino.operator.post(f"/v1/disputes/{id}/resolution", verdict)["id"]

@@ -170,3 +170,31 @@ def test_evidence_past_its_limit_is_refused(casino, monkeypatch):
     monkeypatch.setattr(evidence, "MAX_WRITTEN_BYTES", 1000)
     with pytest.raises(Refusal, match="shorter period"):
         period(casino)
+
+
+def pay_after_the_end(commits):
+    commit, payout = find(commits, "payout.made")
+    commit["events"].insert(-1, payout)
+
+
+def drop_the_winnings(commits):
+    find(commits, "round.opened", round=2)[1]["stacks"][0]["stack"] -= 150
+
+
+@pytest.mark.parametrize(
+    ("forge", "code"), [(pay_after_the_end, "illegal_action"), (drop_the_winnings, "wrong_balance")]
+)
+def test_the_commit_that_ends_a_round_is_checked_to_its_end(casino, save, forge, code):
+    won_at_croupier(casino)
+    with rewritten(casino) as commits:
+        forge(commits)
+    assert only(run(casino, "verify", save("forged.json", period(casino))), "code") == (code,)
+
+
+def test_a_signed_file_must_hold_the_round_that_it_names(casino, save):
+    won_at_croupier(casino)
+    file = io.BytesIO()
+    writer = evidence._Writer(casino.house, file.write)
+    writer.write_lists([], [])
+    writer.sign(Scope(), casino.house.history.round("main", 1))
+    assert codes(run(casino, "verify", save("empty.json", file.getvalue()))) == {"missing_commit"}

@@ -28,7 +28,7 @@ def test_games_with_any_settings_timeouts_leaving_and_voids_have_no_findings(cas
     assert audit.rounds > 100 > audit.rounds_voided > 10
     types = {event["type"] for commit in commits_of(casino) for event in commit["events"]}
     assert types >= {f"{name}/1" for name in NAMES.values()}
-    for game in games[::5]:
+    for game in games[::3]:
         for number in range(1, casino.house.history.table(game.id).table.rounds_opened + 1):
             assert audit_round(casino.house, game.id, number).findings == []
 

@@ -116,14 +116,14 @@ def post_elsewhere(commits):
 
 def use_a_reference_again(commits):
     commit, event = find(commits, "wallet.deposited")
-    commits.append(commit | {"events": [event | {"available": 19_000}]})
+    commits.append(commit | {"claim": "new", "events": [event | {"available": 19_000}]})
 
 
 def overdraw(commits):
     commit, event = find(commits, "wallet.deposited")
     postings = [{"from": "wallet:ann", "to": "outside", "amount": 9001, "currency": "EUR"}]
     changed = {"type": "wallet.withdrawn/1", "reference": "x", "amount": 9001, "available": -1}
-    commits.append(commit | {"events": [event | changed | {"postings": postings}]})
+    commits.append(commit | {"claim": "x", "events": [event | changed | {"postings": postings}]})
 
 
 def halve_a_buy_in(commits):
@@ -215,3 +215,32 @@ def test_a_table_cannot_begin_with_chips_on_it(casino):
         commit, opened = find(commits, "round.opened")
         commit["events"] = [opened | {"stacks": [{"seat": 1, "player": "ann", "stack": 500}]}]
     assert codes(run(casino, "audit")) == {"unreadable_commit"}
+
+
+def test_a_payout_cannot_hide_behind_a_withdrawn_bet(casino):
+    casino.table()
+    ann, _ = casino.seated("ann"), casino.seated("bob")
+    ann.act("bet", amount=100)
+    ann.act("withdraw")
+    casino.operator.post("/v1/tables/main/rounds/1/void", {"reason": "Nobody bet."})
+    with rewritten(casino) as commits:
+        (commit, withdrawn), (ending, _) = (
+            find(commits, name) for name in ("bet.withdrawn", "round.voided")
+        )
+        back = withdrawn["postings"][0]
+        gift = {"type": "payout.made/1", "outcome": "win", "staked": 100, "returned": 200}
+        commit["events"].insert(
+            0, withdrawn | gift | {"postings": [back, back | {"from": "house:main"}]}
+        )
+        withdrawn["by"], ending["events"][-1]["stacks"][0]["stack"] = "rule", 1200
+        ending["events"][:0] = commit["events"]
+        commits.remove(commit)
+    assert only(run(casino, "audit"), "code", "round") == ("illegal_action", "main/1")
+
+
+def test_a_seat_that_is_leaving_cannot_stay_for_the_next_round(casino):
+    won_at_croupier(casino)
+    with rewritten(casino) as commits:
+        commit, raised = find(commits, "bet.raised")
+        commit["events"].append(raised | {"type": "seat.leaving/1", "round": None})
+    assert only(run(casino, "audit"), "code", "round") == ("illegal_action", "main/2")

@@ -57,6 +57,23 @@ def test_each_kind_of_difference_is_listed_with_its_lines(casino, reconcile):
     assert "deposit of 1.01 EUR, and the ledger: deposit of 1.00 EUR" in reconcile(rows).stdout
 
 
+def test_a_reference_that_a_spreadsheet_took_for_a_number_is_pointed_out(casino, reconcile):
+    changed = {"1001": "1001.0", "0042": "42", "1234567890123456": "1234567890123450"}
+    for reference in (*changed, "07", "7", "08"):
+        casino.deposit("ann", 100, reference=reference)
+    rows = [f"{reference},ann,deposit,EUR,1" for reference in (*changed.values(), "7")]
+    rows.append("8,ann,deposit,EUR,2")
+    assert found(reconcile(rows, "--json")) == [
+        ("different", "1001.0", [2]),
+        ("different", "1234567890123450", [4]),
+        ("different", "42", [3]),
+        ("missing_in_file", "07", []),
+        ("missing_in_file", "08", []),
+        ("missing_in_ledger", "8", [6]),
+    ]
+    assert "Line 3 looks like '0042' of 'ann' in the ledger" in reconcile(rows).stdout
+
+
 def test_a_period_runs_from_its_start_to_just_before_its_end_in_the_zone(casino, reconcile):
     casino.clock.now += 165 * 60_000 - 1  # just before midnight in Malta
     for reference, step in (("before", 1), ("first", 86_399_999), ("last", 1), ("after", 0)):

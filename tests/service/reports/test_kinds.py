@@ -7,7 +7,10 @@ from casino.shuffle import Draws
 from casino.table.state import Payout
 from casino.times import DAY_MS
 from service.access.keys import digest
+from service.commands.request import SYSTEM, Request
 from service.reports.streams import KINDS
+from service.webhooks import endpoints
+from tests.service.audit.forgery import find, rewritten
 from tests.service.reports.kit import download, hand, made, result, void
 
 
@@ -100,6 +103,29 @@ def test_the_ledger_carries_each_account_from_opening_to_closing(casino, ann):
     assert found["ok"]
     mine = result(casino, "ledger", player="ann")["totals"]
     assert dict(pick(mine, "type", "closing")) == {"stack": 4920, "stake": 30, "wallet": 5007}
+
+
+@pytest.mark.parametrize(("by", "code"), [(1, "negative_balance"), (-1, "stake_left_behind")])
+def test_the_ledger_names_a_stake_that_was_not_emptied_exactly(casino, ann, by, code):
+    hand(casino, ann, "4h Qs 2c")
+    with rewritten(casino) as commits:
+        find(commits, "payout.made")[1]["postings"][0]["amount"] += by
+    found = result(casino.another_process(), "ledger")
+    assert not found["ok"]
+    assert pick(found["findings"], "code", "player", "currency")[0] == (code, "ann", "EUR")
+
+
+def test_significant_events_name_limits_and_webhooks_but_no_token_in_a_url(casino, ann):
+    url, request = "https://hooks.example/in?token=hush", Request(SYSTEM)
+    id = endpoints.create(casino.house, request, url, ["round.settled"]).created.id
+    endpoints.delete(casino.house, request, id)
+    ann.ok("PUT", "/v1/players/ann/limits", {"currency": "EUR", "weekly": 9000})
+    details = [event["detail"] for event in result(casino, "significant_events")["events"]]
+    assert set(details) >= {
+        f"Created the webhook {id}, which sends to hooks.example.",
+        f"Deleted the webhook {id}.",
+        "Set the weekly loss limit, from 2026-01-05T20:15:00.000Z.",
+    }
 
 
 def test_significant_events_say_who_did_what(casino, ann):

@@ -1,0 +1,46 @@
+"""What must be written in one step: both ends of a transfer, and a forced cash-out."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from service.audit.rules.findings import Code, Finding, Findings
+from service.audit.rules.table import Table
+
+AWARD = "dispute's award"
+
+
+class Append:
+    """The append being read."""
+
+    def __init__(self, findings: Findings, tables: Mapping[str, Table]) -> None:
+        self._findings, self._tables = findings, tables
+        self.follows, self._command = 0, ""
+        # By name, table, player, currency and amount: -1 for a wallet's end, +1 for the other.
+        self.ends: Counter[tuple[str, str | None, str, str, int]] = Counter()
+        self.must_leave: dict[tuple[str, str], Code] = {}  # by table and player
+
+    def go_on(self, command: str, follows: int, last_position: int) -> None:
+        if self.follows and (command, follows + 1) != (self._command, self.follows):
+            self.end(last_position)
+        self._command, self.follows = command, follows
+
+    def end(self, position: int) -> None:
+        add = self._findings.add
+        if self.follows:
+            self._findings.note("broken_append", "An append lacks some of its commits.", position)
+        for (name, table, player, currency, amount), surplus in self.ends.items():
+            if surplus:
+                lacking = "wallet" if surplus > 0 else "dispute" if name == AWARD else "table"
+                detail = f"A {name} of {amount} {currency} at {table} has no end in the {lacking}."
+                add(Finding("half_transfer", detail, position=position, player=player))
+        for (table, player), code in self.must_leave.items():
+            seats = self._tables[table].seats.values() if table in self._tables else ()
+            if any(seat.player == player and not seat.leaving for seat in seats):
+                detail = f"{player} was left to play on at {table}."
+                add(Finding(code, detail, position=position, player=player))
+        self.forget()
+
+    def forget(self) -> None:
+        self.follows = 0
+        self.ends.clear()
+        self.must_leave.clear()

@@ -1,0 +1,101 @@
+"""Whether loss limits and self-exclusions were honoured."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+
+from service.audit.rules import stored as e
+from service.audit.rules.findings import Code
+from service.audit.rules.wallets import BOUGHT_IN, CASHED_OUT
+
+COOLING_OFF_MS = 86_400_000
+FOR_GOOD = float("inf")
+
+Breaches = Iterator[tuple[Code, str]]
+
+
+def _periods(time: int) -> dict[str, object]:
+    """A name for the day, week and month that hold the time, in UTC."""
+    day = datetime.fromtimestamp(time // 1000, UTC).date()
+    return {"daily": day, "weekly": day.isocalendar()[:2], "monthly": (day.year, day.month)}
+
+
+class Protection:
+    """One player's. After each commit, `must_leave` has the tables that it sent them away from."""
+
+    __slots__ = ("_excluded_until", "_limits", "_losses", "_sittings", "must_leave")
+
+    def __init__(self) -> None:
+        self._excluded_until: float = 0
+        # By currency and period.
+        self._limits: dict[tuple[str, str], tuple[int | None, e.LimitSet]] = {}
+        self._losses: dict[tuple[str, str], tuple[object, int]] = {}
+        self._sittings: dict[str, tuple[str, int]] = {}  # by table: currency and buy-ins
+        self.must_leave: dict[str, Code] = {}
+
+    def check(self, commit: e.Commit[dict[str, Any]]) -> Breaches:
+        time, limited = commit.time, set()
+        self.must_leave = {}
+        for event in commit.events:
+            kind = event.get("type")
+            if kind == BOUGHT_IN:
+                yield from self._buy_in(msgspec.convert(event, e.WalletEvent), time)
+            elif kind == CASHED_OUT:
+                self._cash_out(msgspec.convert(event, e.WalletEvent), time)
+            elif kind == "limit.set/1":
+                yield from self._set(msgspec.convert(event, e.LimitSet), time)
+                limited.add(event["currency"])
+            elif kind == "player.excluded/1":
+                yield from self._exclude(msgspec.convert(event["until"], int | None), time)
+        for table, (currency, _) in self._sittings.items():
+            if currency in limited and any(self._passed(currency, time)):
+                self.must_leave[table] = "limit_ignored"
+
+    def _buy_in(self, event: e.WalletEvent, time: int) -> Breaches:
+        table, currency = event.table or "", event.currency
+        self._sittings[table] = currency, self._sittings.get(table, ("", 0))[1] + event.amount
+        if time < self._excluded_until:
+            yield "exclusion_ignored", f"A buy-in at {table} was taken during an exclusion."
+        for period in self._passed(currency, time):
+            yield "limit_ignored", f"A buy-in at {table} passed the {period} {currency} loss limit."
+
+    def _cash_out(self, event: e.WalletEvent, time: int) -> None:
+        lost = self._sittings.pop(event.table or "", ("", 0))[1] - event.amount
+        for period, name in _periods(time).items():
+            key = event.currency, period
+            self._losses[key] = name, self._lost(key, name) + lost
+
+    def _set(self, event: e.LimitSet, time: int) -> Breaches:
+        key = event.currency, event.period
+        before = self._limit(key, time)
+        looser = before is not None and (event.amount is None or event.amount > before)
+        due = time + COOLING_OFF_MS if looser else time
+        if event.effective_at != due:
+            when = "after 24 hours" if looser else "at once"
+            yield "limit_ignored", f"A new {event.period} loss limit did not take effect {when}."
+        self._limits[key] = before, event
+
+    def _exclude(self, until: int | None, time: int) -> Breaches:
+        end = FOR_GOOD if until is None else until
+        if time < self._excluded_until and end < self._excluded_until:
+            yield "exclusion_ignored", "An exclusion was shortened."
+        self._excluded_until = end
+        self.must_leave = dict.fromkeys(self._sittings, "exclusion_ignored")
+
+    def _limit(self, key: tuple[str, str], time: int) -> int | None:
+        before, latest = self._limits.get(key, (None, None))
+        return latest.amount if latest and time >= latest.effective_at else before
+
+    def _lost(self, key: tuple[str, str], period_name: object) -> int:
+        counted_in, lost = self._losses.get(key, (None, 0))
+        return lost if counted_in == period_name else 0
+
+    def _passed(self, currency: str, time: int) -> Iterator[str]:
+        """The periods whose limit is less than what is lost or at risk. A net win adds no room."""
+        at_risk = sum(amount for held, amount in self._sittings.values() if held == currency)
+        for period, name in _periods(time).items() if self._limits else ():
+            limit = self._limit((currency, period), time)
+            if limit is not None and max(0, self._lost((currency, period), name)) + at_risk > limit:
+                yield period

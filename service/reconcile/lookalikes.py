@@ -1,0 +1,28 @@
+"""References that a spreadsheet took for numbers, and so changed."""
+
+import re
+
+from service.reconcile.statement import Movement
+
+KEPT_DIGITS = 15  # a spreadsheet turns any further ones into zeros
+
+Likeness = tuple[str, str, str, str, int]
+
+_NUMBER = re.compile(r"([0-9]{1,3}(?:[.,' ][0-9]{3})+|[0-9]+)(?:[.,]0{1,2})?")
+
+
+def likeness(movement: Movement) -> Likeness | None:
+    """What is left of a movement after a spreadsheet. None if that would leave it as it is."""
+    reference, player = _as_number(movement.reference), _as_number(movement.player)
+    if reference is None and player is None:
+        return None
+    money = movement.type, movement.currency, movement.amount
+    return reference or movement.reference, player or movement.player, *money
+
+
+def _as_number(text: str) -> str | None:
+    number = _NUMBER.fullmatch(text)
+    if number is None:
+        return None
+    digits = re.sub("[^0-9]", "", number[1]).lstrip("0") or "0"
+    return digits[:KEPT_DIGITS].ljust(len(digits), "0")
