@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from botocore.config import Config  # type: ignore[import-untyped]
@@ -47,7 +47,7 @@ class Bucket:
     @cached_property
     def client(self) -> Any:
         """Made at first use: it is slow to make, and must not be shared across a fork."""
-        return Session(_NO_PROFILE).create_client("s3", config=_CONFIG, **self._access)
+        return _session().create_client("s3", config=_CONFIG, **self._access)
 
     def put(self, name: str, content: bytes) -> None:
         with _named_failures():
@@ -82,6 +82,11 @@ class Bucket:
             Bucket=self._bucket, Prefix=f"{self._prefix}{folder}/", **more
         )
         return [item for page in pages for item in page.get(part, ())]
+
+
+@cache
+def _session() -> Any:
+    return Session(_NO_PROFILE)
 
 
 def _code(error: ClientError) -> str:

@@ -145,3 +145,20 @@ def test_ten_times_the_rounds_take_less_than_half_as_much_again(casino):
     assert sizes[49] < 1.5 * sizes[4]
     rounds = casino.house.projector.caught_up().rows("rounds/table/main", 1, 2000)
     assert len({row.content for row in rounds}) == 999
+
+
+def test_a_backup_holds_what_is_archived_and_restores_without_it(casino, shelf, tmp_path):
+    _, report = lived(casino)
+    before, file = everything(casino, report), str(tmp_path / "backup")
+    run(casino)
+    assert casino.cli("backup", file).exit_code == 0
+    shutil.rmtree(shelf)
+    casino.environ["REDFELT_NAMESPACE"] += "-restored"
+    assert casino.cli("restore", file).exit_code == 0
+    restored = casino.another_process()
+    assert restored.house.log.catalogue.reach() == (0, 0)
+    assert run(restored).commits >= len(before["log"])
+    after = everything(casino, report)
+    assert after["log"][: len(before["log"])] == before["log"]
+    assert after["csv"] == before["csv"]
+    assert casino.cli("audit").exit_code == 0
