@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint requirements.txt
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: run test lint format openapi pins
+.PHONY: run test drills bench lint format openapi pins
 
 run: .venv/product
 	@bash .ci/provide redis
@@ -12,6 +12,15 @@ run: .venv/product
 test: .venv/tools tests/typescript/node_modules
 	@bash .ci/provide redis chromium curl jq seaweedfs
 	$(BIN)/pytest -n 2 --dist loadfile
+
+drills: .venv/tools
+	@bash .ci/provide redis
+	$(BIN)/python -m tests.drills
+
+bench: .venv/tools
+	$(INSTALL) --editable '.[bench]'
+	@bash .ci/provide redis postgres
+	$(BIN)/python -m tests.benchmarks
 
 lint: .venv/tools
 	$(BIN)/ruff check
@@ -29,7 +38,7 @@ openapi:
 # Pins the newest versions that pyproject.toml allows.
 pins:
 	rm -rf .tools/pins && $(PYTHON) -m venv .tools/pins
-	.tools/pins/bin/pip install --quiet '.[dev]' py-rattler
+	.tools/pins/bin/pip install --quiet '.[dev,bench]' py-rattler
 	.tools/pins/bin/pip list --format=freeze --exclude redfelt --exclude pip --exclude setuptools > requirements.txt
 
 .venv/product: pyproject.toml requirements.txt
