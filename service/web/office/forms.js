@@ -1,6 +1,7 @@
 // Forms, buttons and dialogs. Whatever fails shows its problem beside the control that was used.
 
 import { el, show } from "../shared/dom.js";
+import { download } from "../shared/download.js";
 import { parseAmount, plain } from "../shared/money.js";
 import { problemNote, row } from "./parts.js";
 import { zone, zoneNames } from "./zones.js";
@@ -99,20 +100,5 @@ export function ask(signal, title, fields, action, onSubmit, { danger } = {}) {
   dialog.showModal();
 }
 
-/** A big file can take longer than the client's timeout, so the client only gets to see failures. */
-export async function fetchFile(api, url) {
-  const headers = { Authorization: `Bearer ${api.token}` };
-  const file = await fetch(url, { headers }).then(
-    (got) => got.ok && got.blob(),
-    () => null,
-  );
-  return file || api.request("GET", url, { blob: true });
-}
-
-/** A link cannot carry the key, so a file is fetched first and then handed to the browser. */
 export const downloadButton = (text, problems, api, url, name) =>
-  workButton(text, problems, async () => {
-    const href = URL.createObjectURL(await fetchFile(api, url));
-    el("a", { href, download: name }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  });
+  workButton(text, problems, () => download(api, url, name));

@@ -4,12 +4,13 @@ import { path } from "../shared/api.js";
 import { el, show } from "../shared/dom.js";
 import { money } from "../shared/money.js";
 import { amountField } from "./amount.js";
+import { disputesButton } from "./disputes.js";
 import { alertLine, button, form, oneAtATime, openDialog } from "./parts.js";
+import { exclusionNote, limitsButton, roomLeft } from "./protection.js";
 
-async function available({ api, player, view }) {
-  const { wallets } = await api.get(path`/v1/players/${player}`);
-  return wallets[view.currency]?.available ?? 0;
-}
+const account = ({ api, player }) => api.get(path`/v1/players/${player}`);
+
+const available = ({ wallets }, { currency }) => wallets[currency]?.available ?? 0;
 
 export function buyIn(room) {
   const { view } = room;
@@ -18,13 +19,18 @@ export function buyIn(room) {
   const dialog = openDialog(view.you ? "Top up" : "Sit down", body, alert);
   const run = oneAtATime(body, alert);
   run(async () => {
-    const funds = await available(room);
-    show(body, el("p", {}, `Your wallet holds ${money(funds, view)}.`));
-    if (funds < min) throw new Error(`The least buy-in here is ${money(min, view)}.`);
+    const player = await account(room);
+    const [funds, left] = [available(player, view), roomLeft(player, view.currency)];
+    const limited = left < funds && ` Your loss limit leaves ${money(left, view)}.`;
+    show(body, el("p", {}, `Your wallet holds ${money(funds, view)}.`, limited));
+    if (player.exclusion) throw new Error(exclusionNote(player.exclusion));
+    if (Math.min(funds, left) < min) {
+      throw new Error(`The least buy-in here is ${money(min, view)}.`);
+    }
     const start = stake ? 5 * stake : 100 * 10 ** view.decimals;
     const field = amountField(
       "Buy-in amount",
-      { min, max: Math.min(funds, max_buy_in), start },
+      { min, max: Math.min(funds, left, max_buy_in), start },
       view,
     );
     async function buy() {
@@ -46,6 +52,7 @@ export function cashier(room) {
     { class: "panel cashier", "aria-label": "Your chips" },
     el("dl", {}, el("dt", {}, "Wallet"), wallet, el("dt", {}, "At this table"), stack),
     buttons,
+    el("div", { class: "choices" }, limitsButton(room), disputesButton(room)),
     alert,
   );
   const run = oneAtATime(element, alert);
@@ -61,8 +68,8 @@ export function cashier(room) {
     if (asked && chips === view.you?.stack) return;
     chips = view.you?.stack;
     const turn = ++asked;
-    const funds = await available(room).catch(() => null);
-    if (turn === asked) show(wallet, funds === null ? "…" : money(funds, view));
+    const player = await account(room).catch(() => null);
+    if (turn === asked) show(wallet, player ? money(available(player, view), view) : "…");
   });
   return element;
 }

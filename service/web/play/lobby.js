@@ -1,9 +1,11 @@
 // The tables of each game, and the player's wallets.
 
 import { path } from "../shared/api.js";
-import { el } from "../shared/dom.js";
+import { el, show } from "../shared/dom.js";
 import { figure, money } from "../shared/money.js";
+import { disputesButton } from "./disputes.js";
 import { button, header, redraw } from "./parts.js";
+import { exclusionNote, limitsButton } from "./protection.js";
 import { poster } from "./welcome.js";
 
 const REFRESH_MS = 5000;
@@ -43,7 +45,8 @@ function wallets(player, currencies) {
   return lines.length ? `Your wallet: ${lines.join(" · ")}` : "Your wallet is empty.";
 }
 
-export async function lobby({ api, player: id, signal, signOut }) {
+export async function lobby(session) {
+  const { api, player: id, signal, signOut } = session;
   const [games, currencies] = await Promise.all([api.all("/v1/games"), api.all("/v1/currencies")]);
   const lists = games.map(() => el("ul", { class: "tables" }));
   const purse = el("p", { class: "quiet" });
@@ -53,7 +56,8 @@ export async function lobby({ api, player: id, signal, signOut }) {
       api.all("/v1/tables"),
       api.get(path`/v1/players/${id}`),
     ]);
-    purse.textContent = wallets(player, currencies);
+    const excluded = player.exclusion && [el("br"), exclusionNote(player.exclusion)];
+    show(purse, wallets(player, currencies), excluded);
     games.forEach((game, index) => {
       const open = tables.filter((table) => table.game === game.id && table.status !== "closed");
       const rows = open.map((table) => row(table, player));
@@ -80,6 +84,7 @@ export async function lobby({ api, player: id, signal, signOut }) {
       { class: "page" },
       el("h1", { tabindex: -1 }, "Choose a table"),
       purse,
+      el("div", { class: "choices" }, limitsButton(session), disputesButton(session)),
       el(
         "div",
         { class: "posters" },

@@ -63,6 +63,19 @@ export function openDialog(title, ...children) {
   return dialog;
 }
 
+/** A dialog whose content takes a request or two. */
+export function openLoading(title, load) {
+  const [alert, body] = [alertLine(), el("div", {}, "Loading…")];
+  openDialog(title, body, alert);
+  load().then(
+    (content) => show(body, content),
+    (problem) => (show(body), show(alert, problem.message)),
+  );
+}
+
+export const when = (time) =>
+  new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
 /** Redraws, and gives the focus back to the element with the same `data-key`. */
 export function redraw(element, ...children) {
   const key = element.contains(document.activeElement) && document.activeElement.dataset.key;

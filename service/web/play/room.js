@@ -86,7 +86,7 @@ class Room {
 function connect(room, narration, connection) {
   const stop = follow(room.api, room.view.id, {
     onUpdate(update) {
-      if (update.table) room.accept(update.table);
+      room.accept(update.table, { evenIfOlder: update.reset });
       narration.tell(update, room.view);
     },
     onStatus(status, problem) {

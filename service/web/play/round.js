@@ -2,10 +2,12 @@
 
 import { drawCards } from "../shared/cards.js";
 import { el, show, words } from "../shared/dom.js";
-import { figure } from "../shared/money.js";
+import { download } from "../shared/download.js";
+import { figure, signed } from "../shared/money.js";
 import { showdown } from "../shared/red-carpet.js";
 import { checkRound } from "./check.js";
-import { alertLine, button, form, oneAtATime, openDialog } from "./parts.js";
+import { disputeForm } from "./disputes.js";
+import { alertLine, button, oneAtATime, openLoading } from "./parts.js";
 
 const MARKS = { passed: "✓", failed: "✗", skipped: "–" };
 
@@ -73,60 +75,52 @@ function proof(room, number, record, steps) {
   );
 }
 
-function dispute(room, url) {
-  const [alert, body] = [alertLine(), el("div", { role: "status" })];
-  const run = oneAtATime(body, alert);
-  const complaint = el("textarea", { rows: 3, maxlength: 2000 });
-  async function send() {
-    if (!complaint.value.trim()) throw new Error("Say what went wrong.");
-    const { id, status } = await room.api.post(`${url}/disputes`, {
-      complaint: complaint.value.trim(),
-    });
-    fields.remove();
-    show(body, el("p", {}, `Dispute ${id} is ${status}. The casino will look into it.`));
-  }
-  const fields = form(
-    () => run(send),
-    el("label", {}, "What went wrong? Leave out personal details.", complaint),
-    el("button", {}, "Open a dispute"),
-  );
-  return el("details", {}, el("summary", {}, "Dispute this round"), fields, body, alert);
+function receipt(room, url, number) {
+  const [element, alert] = [el("section"), alertLine()];
+  const run = oneAtATime(element, alert);
+  const name = `${room.view.id}-${number}.receipt.json`;
+  const save = () => run(() => download(room.api, `${url}/receipt`, name));
+  const about = "The casino's signature on your result. Keep it as proof.";
+  return show(element, button("Save receipt", save), el("small", { class: "quiet" }, about), alert);
 }
 
-export function openRound(room, number) {
-  const [alert, body] = [alertLine(), el("div", { class: "record" }, "Loading…")];
+async function details(room, number) {
   const url = `${room.url}/rounds/${number}`;
-  openDialog(`Round ${number}`, body, alert);
-  oneAtATime(
-    body,
-    alert,
-  )(async () => {
-    const [record, steps] = await Promise.all([
-      room.api.get(url),
-      room.api.all(`${url}/replay`, { limit: 100 }),
-    ]);
-    // Seats change hands, so names come from the last view that still had the round's bets.
-    const then = (steps.findLast(({ table }) => table.round?.number === number) ?? steps[0]).table;
-    const seated = [...steps.at(-1).table.seats, ...then.seats];
-    const name = (seat) =>
-      el("bdi", {}, seated.findLast((s) => s.seat === seat)?.name ?? `Seat ${seat}`);
-    const played = record.results.some(({ seat }) => seat === then.you?.seat);
-    show(
-      body,
-      el("p", { class: "quiet" }, `Ended ${new Date(record.ended_at).toLocaleString()}`),
-      record.void && el("p", {}, `Voided: ${record.void.reason}`),
-      record.cards && drawCards(record.cards),
-      results(record, room.view, name),
-      proof(room, number, record, steps),
-      record.hands?.length > 0 &&
-        el(
-          "details",
-          {},
-          el("summary", {}, "Hands"),
-          record.hands.map((hand) => [el("h3", {}, `Hand ${hand.number}`), showdown(hand, name)]),
-        ),
-      seeds(record),
-      played && dispute(room, url),
-    );
-  });
+  const [record, steps] = await Promise.all([
+    room.api.get(url),
+    room.api.all(`${url}/replay`, { limit: 100 }),
+  ]);
+  // Seats change hands, so names come from the last view that still had the round's bets.
+  const then = (steps.findLast(({ table }) => table.round?.number === number) ?? steps[0]).table;
+  const seated = [...steps.at(-1).table.seats, ...then.seats];
+  const name = (seat) =>
+    el("bdi", {}, seated.findLast((s) => s.seat === seat)?.name ?? `Seat ${seat}`);
+  const played = record.results.some(({ seat }) => seat === then.you?.seat);
+  // Someone whose bet came too late has no result, and the most reason to complain.
+  const sat = steps.some(({ table }) => table.you);
+  const adjustment = ({ amount, reason }) =>
+    el("p", {}, `Your wallet was adjusted by ${signed(amount, room.view)}: `, el("bdi", {}, reason));
+  return el(
+    "div",
+    { class: "record" },
+    el("p", { class: "quiet" }, `Ended ${new Date(record.ended_at).toLocaleString()}`),
+    record.void && el("p", {}, `Voided: ${record.void.reason}`),
+    record.cards && drawCards(record.cards),
+    results(record, room.view, name),
+    record.adjustments?.map(adjustment),
+    proof(room, number, record, steps),
+    played && receipt(room, url, number),
+    record.hands?.length > 0 &&
+      el(
+        "details",
+        {},
+        el("summary", {}, "Hands"),
+        record.hands.map((hand) => [el("h3", {}, `Hand ${hand.number}`), showdown(hand, name)]),
+      ),
+    seeds(record),
+    sat && disputeForm(room, url),
+  );
 }
+
+export const openRound = (room, number) =>
+  openLoading(`Round ${number}`, () => details(room, number));

@@ -1,6 +1,6 @@
 // The API client. A request whose outcome is unknown is sent again, under the same key.
 
-const TIMEOUT_MS = 10_000;
+const SILENCE_MS = 10_000; // a big answer may take longer, as long as it keeps coming
 const RETRY_FOR_MS = 60_000;
 const RETRIED = new Set([429, 502, 503, 504]);
 
@@ -52,6 +52,10 @@ export class Api {
     return this.request("GET", given.length ? `${url}?${new URLSearchParams(given)}` : url);
   }
 
+  file(url) {
+    return this.request("GET", url, { blob: true });
+  }
+
   post(url, body = {}, options = {}) {
     return this.request("POST", url, { body, key: randomHex(), ...options });
   }
@@ -88,22 +92,45 @@ export class Api {
     if (this.token) headers.Authorization = `Bearer ${this.token}`;
     if (key) headers["Idempotency-Key"] = key;
     if (body !== undefined) headers["Content-Type"] = "application/json";
-    let response;
+    let response, content;
     try {
-      const signal = AbortSignal.timeout(TIMEOUT_MS);
-      response = await fetch(url, { method, headers, body: JSON.stringify(body), signal });
+      [response, content] = await fetchWhole(url, { method, headers, body: JSON.stringify(body) });
       if (response.status === 204) return null;
-      if (response.ok) return await (blob ? response.blob() : response.json());
+      if (response.ok) return blob ? content : JSON.parse(await content.text());
     } catch {
       throw new Problem({ status: 0, code: "unreachable", detail: "The server did not answer." });
     }
-    throw await problemOf(response);
+    throw await problemOf(response, content);
   }
 }
 
-async function problemOf(response) {
-  const { status, headers } = response;
-  const said = await response.json().catch(() => ({})); // a proxy's error page is not JSON
+/** The response, and its body as a Blob. */
+async function fetchWhole(url, options) {
+  const silent = new AbortController();
+  let timer;
+  function heard() {
+    clearTimeout(timer);
+    timer = setTimeout(() => silent.abort(), SILENCE_MS);
+  }
+  try {
+    heard();
+    const response = await fetch(url, { ...options, signal: silent.signal });
+    const [reader, chunks] = [response.body?.getReader(), []];
+    while (reader) {
+      heard();
+      const { done, value } = await reader.read();
+      if (done) break;
+      chunks.push(value);
+    }
+    return [response, new Blob(chunks, { type: response.headers.get("Content-Type") ?? "" })];
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+async function problemOf({ status, headers }, content) {
+  // A proxy's error page is not JSON.
+  const said = await new Response(content).json().catch(() => ({}));
   const problem = new Problem({ code: "failed", detail: `Error ${status}.`, ...said, status });
   problem.retryAfterMs = Number(headers.get("Retry-After")) * 1000;
   return problem;

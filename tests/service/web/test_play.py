@@ -1,5 +1,6 @@
 """/play in Chromium, against `redfelt up --demo`."""
 
+import base64
 import hashlib
 import itertools
 import json
@@ -57,6 +58,10 @@ def check(page):
     return verdict, lines
 
 
+def claims(receipt):
+    return json.loads(base64.urlsafe_b64decode(receipt["jws"].split(".")[1] + "=="))
+
+
 PROVED = ("This round checks out.", ["passed"] * 4)
 
 
@@ -89,9 +94,21 @@ def test_two_players_finish_a_red_dog_round_and_a_name_stays_text(floor, pages):
     expect(ann.locator("dialog")).to_contain_text("is open")
     assert floor.call("GET", "/v1/disputes")["items"][0]["complaint"] == "I meant to raise."
 
+    with ann.expect_download() as saved:
+        button(ann, "Save receipt").click()
+    receipt = floor.call("GET", f"/v1/tables/{table}/rounds/1/receipt?seat=2")
+    assert claims(json.loads(saved.value.path().read_text())) == claims(receipt)
+
+    button(ann, "Close").click()
+    dispute = floor.call("GET", "/v1/disputes")["items"][0]["id"]
+    resolution = {"outcome": "upheld", "reason": MARKUP, "award": 125}
+    floor.call("POST", f"/v1/disputes/{dispute}/resolution", resolution)
+    button(ann, "Disputes").click()
+    expect(ann.locator(".disputes")).to_contain_text(f"answered: {MARKUP}1.25 EUR was paid")
+
     button(ann, "Close").click()
     button(ann, "Cash out").click()
-    left = 10_000 - 250 + record["results"][1]["returned"]
+    left = 10_000 - 250 + record["results"][1]["returned"] + 125
     expect(ann.locator(".cashier dd").first).to_have_text(f"{left // 100}.{left % 100:02} EUR")
     ann.goto(floor.link(table, "Cy", stack=5000))  # Ann's seat, but not her result
     expect(ann.locator(".you .name")).to_have_text("Cy")
@@ -217,6 +234,77 @@ def test_a_top_up_whose_answer_is_lost_is_made_once(floor, pages):
 
     floor.call("DELETE", f"/v1/players/{floor.view(table)['seats'][0]['player']}/sessions")
     expect(page.get_by_text("Your session has ended.")).to_be_visible()
+
+
+def test_a_player_limits_their_losses_and_then_excludes_themselves(floor, pages):
+    table = floor.table()
+    page = pages(floor.link(table, stack=1000), **PHONE)
+    dialog = page.locator("dialog")
+    button(page, "Limits").click()
+    for typed, said in [
+        ("1,000", "Write a limit like 50.00"),
+        ("25", "15.00 EUR of 25.00 EUR left."),
+        ("", "15.00 EUR of 25.00 EUR left. Ends on"),
+    ]:
+        page.get_by_label("Daily").fill(typed)
+        button(page, "Save limits").click()
+        expect(dialog).to_contain_text(said)
+    button(page, "Close").click()
+    button(page, "Top up").click()
+    expect(dialog).to_contain_text("Your loss limit leaves 15.00 EUR.")
+    expect(page.get_by_label("Buy-in amount")).to_have_value("15.00")
+    button(page, "Close").click()
+
+    button(page, "Limits").click()
+    page.get_by_label("Length of the exclusion").select_option("For good")
+    button(page, "Exclude me").click()
+    expect(dialog).to_contain_text("Tick the box")
+    page.get_by_role("checkbox").check()
+    button(page, "Exclude me").click()
+    expect(dialog).to_contain_text("You are excluded from play for good.")
+    assert floor.view(table)["seats"] == []
+    button(page, "Close").click()
+    button(page, "Sit down").click()
+    expect(dialog).to_contain_text("You are excluded from play for good.")
+
+
+def test_a_reset_is_drawn_though_its_version_is_lower(floor, pages):
+    table, page = floor.table(), pages()
+    page.add_init_script(
+        "EventSource = class extends EventSource { constructor(u) { window.source = super(u) } }"
+    )
+    page.goto(floor.link(table, stack=1000))
+    expect(page.locator(".connection")).to_have_text("Live")
+    update = {"version": 1, "events": [], "reset": True}
+    update["table"] = floor.call("GET", f"/v1/tables/{table}?version=1")
+    shown = page.evaluate(
+        "(data) => (source.onmessage({ data }), document.querySelector('.prompt').textContent)",
+        json.dumps(update),
+    )
+    assert shown == "You are watching."
+
+
+def test_an_answer_times_out_on_silence_and_not_on_its_length(floor, pages):
+    page = pages(floor.up.url)
+    page.clock.install()
+    page.evaluate(
+        """async () => {
+          const { Api } = await import("/assets/shared/api.js");
+          window.fetch = async (url, { signal }) => new Response(new ReadableStream({
+            start(body) {
+              signal.onabort = () => body.error(signal.reason);
+              const send = () => body.enqueue(new Uint8Array(1));
+              for (const ms of [6000, 12_000, 18_000]) setTimeout(send, ms);
+              if (url === "/slow") setTimeout(() => body.close(), 19_000);
+            },
+          }));
+          const get = (url) => new Api().request("GET", url, { blob: true, retryForMs: 0 })
+            .then((file) => file.size, (problem) => problem.code);
+          window.outcomes = Promise.all([get("/slow"), get("/stalled")]);
+        }"""
+    )
+    page.clock.run_for(30_000)
+    assert page.evaluate("outcomes") == [3, "unreachable"]
 
 
 def test_one_click_seats_a_visitor_with_chips_and_bots(floor, pages):

@@ -2,7 +2,7 @@
 
 import { path } from "../../shared/api.js";
 import { el, show, words } from "../../shared/dom.js";
-import { downloadButton, fetchFile } from "../forms.js";
+import { downloadButton } from "../forms.js";
 import { facts, heading, later, panel, poll, quiet, row, stack, time } from "../parts.js";
 import { periodOf, reportBadge, TITLES } from "./reports.js";
 
@@ -20,7 +20,7 @@ const isOver = ({ status }) => status === "done" || status === "failed";
  * on inline styles, so the report's one style sheet is taken out and attached as an object.
  */
 async function framed(api, url) {
-  const page = await (await fetchFile(api, `${url}?format=html`)).text();
+  const page = await (await api.file(`${url}?format=html`)).text();
   const [tag = "", rules = ""] = /<style>([^]*?)<\/style>/.exec(page) ?? [];
   function onload() {
     const inner = frame.contentDocument;
