@@ -2,6 +2,9 @@
 
 from casino.refusals import Reason
 
+# With a full wallet and eight such stacks, a balance is still exact in JavaScript (2^53).
+MAX_STACK = 10**14
+
 TABLE_NOT_FOUND = Reason("table_not_found", "There is no such table.")
 TABLE_EXISTS = Reason("table_exists", "A table with this id already exists.")
 TABLE_PAUSED = Reason("table_paused", "The table is paused and takes no bets.")
@@ -15,6 +18,7 @@ NOT_SEATED = Reason("not_seated", "The player has no seat at this table.")
 SEAT_LEAVING = Reason("seat_leaving", "The seat is cashed out when this round ends.")
 SEATS_OCCUPIED = Reason("seats_occupied", "A seat that would be removed is occupied.")
 BUY_IN_OUT_OF_RANGE = Reason("buy_in_out_of_range", "The buy-in is outside the table's limits.")
+STACK_FULL = Reason("stack_full", f"A seat takes top-ups up to {MAX_STACK}, its stake included.")
 
 ROUND_NOT_FOUND = Reason("round_not_found", "There is no such round.")
 ROUND_OVER = Reason("round_over", "That round has ended.")

@@ -25,6 +25,8 @@ def buy_in(play: Play[S, P], command: BuyIn) -> None:
         raise Refusal(reasons.ALREADY_SEATED)
     elif seat.leaving:
         raise Refusal(reasons.SEAT_LEAVING)
+    elif table.chips_of(player) + amount > reasons.MAX_STACK:
+        raise Refusal(reasons.STACK_FULL)
     else:
         number = seat.number
     stack = postings.stack(table.id, player)

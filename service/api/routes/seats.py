@@ -41,6 +41,7 @@ class CashOutRequest(Schema):
         reasons.ALREADY_SEATED,
         reasons.SEAT_LEAVING,
         reasons.BUY_IN_OUT_OF_RANGE,
+        reasons.STACK_FULL,
         INSUFFICIENT_FUNDS,
         TOO_MANY_TABLES,
         LOSS_LIMIT_REACHED,

@@ -40,6 +40,15 @@ def test_a_full_table_takes_top_ups_but_nobody_new():
     assert (table.stack("ann"), table.wallet("ann")) == (200, -200)
 
 
+def test_top_ups_stop_where_stack_and_stake_reach_ten_to_the_fourteenth():
+    table = red_dog(stacks={"ann": 10**12, "bob": 1})
+    table.play("ann", Bet(100))
+    for _ in range(99):
+        table.buy_in("ann", 10**12)
+    assert refusal(table.buy_in, "ann", 1) == "stack_full"
+    assert table.stack("ann") == 10**14 - 100
+
+
 def test_someone_who_sits_down_mid_round_waits_for_the_next():
     table = raising()
     table.buy_in("cy", 100)
