@@ -14,6 +14,9 @@ from casino.times import Stamp, Timestamp, timestamp
 from events.commit import Commit
 from service.commands.kinds import AnyTable
 
+# That someone has set a limit or excluded themselves is no business of the rest of the table.
+_PUBLIC_INTENTS = {"exclude": "cash_out", "set_limits": "cash_out"}
+
 
 class ShownEvent(Struct, frozen=True):
     type: str
@@ -80,5 +83,5 @@ def _shown(events: Sequence[TableEvent], time: Timestamp, viewer: Viewer) -> lis
 def _cause(commit: Commit[TableEvent], viewer: Viewer) -> Cause:
     actor = commit.actor
     if not viewer.staff:
-        return Cause(commit.command, commit.intent, actor.role)
+        return Cause(commit.command, _PUBLIC_INTENTS.get(commit.intent, commit.intent), actor.role)
     return Cause(commit.command, commit.intent, actor.role, actor.id, actor.session or UNSET)

@@ -118,3 +118,21 @@ def test_no_answer_tells_a_live_red_dog_seed(casino):
     number = update["table"]["round"]["number"]
     told = str(update) + "".join(all_that_is_told(c, number) for c in (ann, casino.operator))
     assert not any(secret in told for secret in live_seed(casino))
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body", "intent"),
+    [
+        ("POST", "exclusions", {"days": 1}, "exclude"),
+        ("PUT", "limits", {"currency": "EUR", "daily": 1}, "set_limits"),
+    ],
+)
+def test_the_table_is_not_told_that_a_player_is_protecting_themselves(
+    casino, method, path, body, intent
+):
+    casino.table()
+    ann, bob = casino.seated("ann"), casino.seated("bob")
+    ann.ok(method, f"/v1/players/ann/{path}", body)
+    for client, told in [(bob, "cash_out"), (casino.auditor, intent)]:
+        for history in ("events", "rounds/1/replay"):
+            assert client.items(f"{TABLE}/{history}")[-1]["cause"]["intent"] == told
