@@ -1958,7 +1958,7 @@ paths:
           $ref: '#/components/responses/Unavailable'
   /v1/players/{player}/ledger:
     get:
-      operationId: get_player_ledger
+      operationId: list_player_ledger
       tags:
       - ledgers
       summary: Every movement of a player's money, with running balances in its currency.
@@ -3113,8 +3113,24 @@ paths:
                   csv: 9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b
                   html: 9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b9b
                 result:
+                  kind: rtp
+                  id: 5f0c1d7e9a3b4c6d8e2f1a0b
+                  from: '2026-01-04T23:00:00.000Z'
+                  to: '2026-01-05T23:00:00.000Z'
+                  time_zone: Europe/Malta
+                  table: null
+                  player: null
+                  position: 1042
                   ok: true
+                  finding_count: 0
                   findings: []
+                  rounds: 0
+                  currencies: []
+                  tables: []
+                  days: []
+                  table_days: []
+                  card_tests: []
+                  card_frequencies: []
             text/csv:
               schema:
                 type: string
@@ -3965,6 +3981,7 @@ paths:
             - `already_seated`: The player already holds another seat at this table.
             - `seat_leaving`: The seat is cashed out when this round ends.
             - `buy_in_out_of_range`: The buy-in is outside the table's limits.
+            - `stack_full`: A seat takes top-ups up to 100000000000000, its stake included.
             - `insufficient_funds`: There is not enough money for that.
             - `too_many_tables`: A player may sit at up to 8 tables.
             - `loss_limit_reached`: The buy-in could pass a loss limit.
@@ -3991,6 +4008,7 @@ paths:
                       - already_seated
                       - seat_leaving
                       - buy_in_out_of_range
+                      - stack_full
                       - insufficient_funds
                       - too_many_tables
                       - loss_limit_reached
@@ -4010,6 +4028,8 @@ paths:
                   $ref: '#/components/examples/seat_leaving'
                 buy_in_out_of_range:
                   $ref: '#/components/examples/buy_in_out_of_range'
+                stack_full:
+                  $ref: '#/components/examples/stack_full'
                 insufficient_funds:
                   $ref: '#/components/examples/insufficient_funds'
                 too_many_tables:
@@ -4431,7 +4451,7 @@ paths:
           $ref: '#/components/responses/Unavailable'
   /v1/tables/{table}/ledger:
     get:
-      operationId: get_table_ledger
+      operationId: list_table_ledger
       tags:
       - ledgers
       summary: Every posting at a table, with running balances.
@@ -6694,7 +6714,7 @@ paths:
                     behind: 0
                     delivered: 0
                     retrying: 0
-                    given_up: 0
+                    failed: 0
                     last_delivered_at: null
                     last_error: null
                 next: null
@@ -6755,7 +6775,7 @@ paths:
                   behind: 0
                   delivered: 0
                   retrying: 0
-                  given_up: 0
+                  failed: 0
                   last_delivered_at: null
                   last_error: null
                 secret: whsec_AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=
@@ -6899,7 +6919,7 @@ paths:
                   behind: 0
                   delivered: 0
                   retrying: 0
-                  given_up: 0
+                  failed: 0
                   last_delivered_at: null
                   last_error: null
         '400':
@@ -6945,7 +6965,7 @@ paths:
       operationId: list_deliveries
       tags:
       - webhooks
-      summary: The messages being retried, the last 100 given up and the last 20 delivered, newest first.
+      summary: The messages being retried, the last 100 failed and the last 20 delivered, newest first.
       description: 'For: operator.'
       security:
       - bearer: []
@@ -7295,8 +7315,7 @@ webhooks:
                   type: string
                   format: date-time
                 data:
-                  type: object
-                  additionalProperties: true
+                  $ref: '#/components/schemas/WebhookCashOut'
               required:
               - type
               - timestamp
@@ -7342,8 +7361,7 @@ webhooks:
                   type: string
                   format: date-time
                 data:
-                  type: object
-                  additionalProperties: true
+                  $ref: '#/components/schemas/WebhookDisputeOpened'
               required:
               - type
               - timestamp
@@ -7389,8 +7407,7 @@ webhooks:
                   type: string
                   format: date-time
                 data:
-                  type: object
-                  additionalProperties: true
+                  $ref: '#/components/schemas/WebhookDisputeResolved'
               required:
               - type
               - timestamp
@@ -7436,8 +7453,7 @@ webhooks:
                   type: string
                   format: date-time
                 data:
-                  type: object
-                  additionalProperties: true
+                  $ref: '#/components/schemas/WebhookReportFinished'
               required:
               - type
               - timestamp
@@ -7483,8 +7499,7 @@ webhooks:
                   type: string
                   format: date-time
                 data:
-                  type: object
-                  additionalProperties: true
+                  $ref: '#/components/schemas/WebhookReportFailed'
               required:
               - type
               - timestamp
@@ -8217,6 +8232,13 @@ components:
         status: 409
         code: self_excluded
         detail: The player is excluded from play.
+    stack_full:
+      value:
+        type: about:blank
+        title: Conflict
+        status: 409
+        code: stack_full
+        detail: A seat takes top-ups up to 100000000000000, its stake included.
     stale_decision:
       value:
         type: about:blank
@@ -8382,6 +8404,50 @@ components:
         code: webhook_not_found
         detail: There is no webhook with that id.
   schemas:
+    AccountRow:
+      type: object
+      properties:
+        currency:
+          type: string
+        opening:
+          type: integer
+        credits:
+          type: integer
+        debits:
+          type: integer
+        closing:
+          type: integer
+        account:
+          type: string
+      required:
+      - currency
+      - opening
+      - credits
+      - debits
+      - closing
+      - account
+    AccountTotalRow:
+      type: object
+      properties:
+        currency:
+          type: string
+        opening:
+          type: integer
+        credits:
+          type: integer
+        debits:
+          type: integer
+        closing:
+          type: integer
+        type:
+          type: string
+      required:
+      - currency
+      - opening
+      - credits
+      - debits
+      - closing
+      - type
     Action:
       oneOf:
       - $ref: '#/components/schemas/PlaceBetAction'
@@ -8917,6 +8983,22 @@ components:
       required:
       - amount
       additionalProperties: false
+    CardFrequencyRow:
+      type: object
+      properties:
+        table:
+          type: string
+        card:
+          type: string
+        count:
+          type: integer
+        expected_count:
+          type: number
+      required:
+      - table
+      - card
+      - count
+      - expected_count
     CardRequest:
       type: object
       properties:
@@ -8932,6 +9014,37 @@ components:
       - card
       - position
       additionalProperties: false
+    CardTestRow:
+      type: object
+      properties:
+        table:
+          type: string
+        by:
+          enum:
+          - card
+          - rank
+          - suit
+        cards:
+          type: integer
+        chi_square:
+          anyOf:
+          - type: number
+          - type: 'null'
+        p_value:
+          anyOf:
+          - type: number
+          - type: 'null'
+        furthest:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - table
+      - by
+      - cards
+      - chi_square
+      - p_value
+      - furthest
     CardsDealtData:
       type: object
       properties:
@@ -9253,7 +9366,7 @@ components:
           type: integer
         retrying:
           type: integer
-        given_up:
+        failed:
           type: integer
         last_delivered_at:
           anyOf:
@@ -9269,7 +9382,7 @@ components:
       - behind
       - delivered
       - retrying
-      - given_up
+      - failed
       - last_delivered_at
       - last_error
     DeliveryView:
@@ -9505,6 +9618,16 @@ components:
           hand.scheduled: '#/components/schemas/HandScheduledEvent'
           seat.away: '#/components/schemas/SeatAwayEvent'
           seat.resumed: '#/components/schemas/SeatResumedEvent'
+    EventTotalRow:
+      type: object
+      properties:
+        type:
+          type: string
+        count:
+          type: integer
+      required:
+      - type
+      - count
     EventsUpdate:
       description: '`cause` is null, and `events` empty, where nothing was appended.'
       type: object
@@ -9585,6 +9708,71 @@ components:
       - previous
       - hash
       - body
+    EvidenceResult:
+      type: object
+      properties:
+        kind:
+          type: string
+          enum:
+          - evidence
+        id:
+          type: string
+        from:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+        to:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+        time_zone:
+          type: string
+        table:
+          anyOf:
+          - type: string
+          - type: 'null'
+        player:
+          anyOf:
+          - type: string
+          - type: 'null'
+        position:
+          type: integer
+        ok:
+          type: boolean
+        finding_count:
+          type: integer
+        findings:
+          type: array
+          items:
+            $ref: '#/components/schemas/ReportFinding'
+        rounds:
+          type: integer
+        movements:
+          type: integer
+        withheld:
+          type: integer
+        files:
+          type: array
+          items:
+            $ref: '#/components/schemas/FileRow'
+      required:
+      - kind
+      - id
+      - from
+      - to
+      - time_zone
+      - table
+      - player
+      - position
+      - ok
+      - finding_count
+      - findings
+      - rounds
+      - movements
+      - withheld
+      - files
     EvidenceRound:
       type: object
       properties:
@@ -9631,6 +9819,20 @@ components:
       required:
       - since
       - until
+    FileRow:
+      type: object
+      properties:
+        url:
+          type: string
+        size:
+          type: integer
+        signed_at:
+          format: date-time
+          type: string
+      required:
+      - url
+      - size
+      - signed_at
     Finding:
       description: '`expected` and `paid` include the stake. `corrected`: adjustments made up the difference.'
       type: object
@@ -9891,6 +10093,80 @@ components:
             $ref: '#/components/schemas/Jwk'
       required:
       - keys
+    LedgerResult:
+      type: object
+      properties:
+        kind:
+          type: string
+          enum:
+          - ledger
+        id:
+          type: string
+        from:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+        to:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+        time_zone:
+          type: string
+        table:
+          anyOf:
+          - type: string
+          - type: 'null'
+        player:
+          anyOf:
+          - type: string
+          - type: 'null'
+        position:
+          type: integer
+        ok:
+          type: boolean
+        finding_count:
+          type: integer
+        findings:
+          type: array
+          items:
+            $ref: '#/components/schemas/ReportFinding'
+        account_count:
+          type: integer
+        totals:
+          type: array
+          items:
+            $ref: '#/components/schemas/AccountTotalRow'
+        unfinished_rounds:
+          type: array
+          items:
+            $ref: '#/components/schemas/UnfinishedRoundRow'
+        movements:
+          type: array
+          items:
+            $ref: '#/components/schemas/MovementRow'
+        accounts:
+          type: array
+          items:
+            $ref: '#/components/schemas/AccountRow'
+      required:
+      - kind
+      - id
+      - from
+      - to
+      - time_zone
+      - table
+      - player
+      - position
+      - ok
+      - finding_count
+      - findings
+      - account_count
+      - totals
+      - unfinished_rounds
+      - movements
+      - accounts
     LetStandAction:
       type: object
       properties:
@@ -10125,6 +10401,22 @@ components:
       - time
       - round
       - data
+    MovementRow:
+      type: object
+      properties:
+        type:
+          type: string
+        currency:
+          type: string
+        postings:
+          type: integer
+        amount:
+          type: integer
+      required:
+      - type
+      - currency
+      - postings
+      - amount
     NewRedCarpetTableRequest:
       type: object
       properties:
@@ -10358,6 +10650,78 @@ components:
           maximum: 100
           description: 'Default: `11`.'
       additionalProperties: false
+    PayoutAuditResult:
+      type: object
+      properties:
+        kind:
+          type: string
+          enum:
+          - payout_audit
+        id:
+          type: string
+        from:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+        to:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+        time_zone:
+          type: string
+        table:
+          anyOf:
+          - type: string
+          - type: 'null'
+        player:
+          anyOf:
+          - type: string
+          - type: 'null'
+        position:
+          type: integer
+        ok:
+          type: boolean
+        finding_count:
+          type: integer
+        findings:
+          type: array
+          items:
+            $ref: '#/components/schemas/ReportFinding'
+        rounds:
+          type: integer
+        rounds_voided:
+          type: integer
+        commits_checked:
+          type: integer
+        checkpoints_matched:
+          type: integer
+        voids:
+          type: array
+          items:
+            $ref: '#/components/schemas/VoidRow'
+        findings_not_listed:
+          type: integer
+        voids_not_listed:
+          type: integer
+      required:
+      - kind
+      - id
+      - from
+      - to
+      - time_zone
+      - table
+      - player
+      - position
+      - ok
+      - finding_count
+      - findings
+      - rounds
+      - rounds_voided
+      - commits_checked
+      - checkpoints_matched
+      - voids
     PayoutMadeData:
       type: object
       properties:
@@ -12131,6 +12495,61 @@ components:
       required:
       - id
       - status
+    ReportFinding:
+      type: object
+      properties:
+        code:
+          type: string
+        detail:
+          type: string
+        round:
+          anyOf:
+          - type: string
+          - type: 'null'
+        seat:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        table:
+          anyOf:
+          - type: string
+          - type: 'null'
+        player:
+          anyOf:
+          - type: string
+          - type: 'null'
+        currency:
+          anyOf:
+          - type: string
+          - type: 'null'
+        expected:
+          anyOf:
+          - type: number
+          - type: 'null'
+        paid:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        position:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        corrected:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+      required:
+      - code
+      - detail
+      - round
+      - seat
+      - table
+      - player
+      - currency
+      - expected
+      - paid
+      - position
+      - corrected
     ReportRequest:
       type: object
       properties:
@@ -12162,6 +12581,21 @@ components:
       required:
       - kind
       additionalProperties: false
+    ReportResult:
+      oneOf:
+      - $ref: '#/components/schemas/PayoutAuditResult'
+      - $ref: '#/components/schemas/RtpResult'
+      - $ref: '#/components/schemas/LedgerResult'
+      - $ref: '#/components/schemas/SignificantEventsResult'
+      - $ref: '#/components/schemas/EvidenceResult'
+      discriminator:
+        propertyName: kind
+        mapping:
+          payout_audit: '#/components/schemas/PayoutAuditResult'
+          rtp: '#/components/schemas/RtpResult'
+          ledger: '#/components/schemas/LedgerResult'
+          significant_events: '#/components/schemas/SignificantEventsResult'
+          evidence: '#/components/schemas/EvidenceResult'
     ReportView:
       description: '`progress` runs from 0 to 1. `digests` has each format''s SHA-256. Lists have no `result`.'
       type: object
@@ -12233,30 +12667,7 @@ components:
             type: string
         result:
           anyOf:
-          - description: Each kind adds its own figures and lists.
-            required:
-            - ok
-            - findings
-            properties:
-              ok:
-                type: boolean
-              findings:
-                type: array
-                items:
-                  type: object
-                  required:
-                  - code
-                  - detail
-                  properties:
-                    code:
-                      type: string
-                    detail:
-                      type: string
-                    round:
-                      type:
-                      - string
-                      - 'null'
-            type: object
+          - $ref: '#/components/schemas/ReportResult'
           - type: 'null'
       required:
       - id
@@ -12389,6 +12800,71 @@ components:
       required:
       - type
       additionalProperties: false
+    ReturnRow:
+      description: '`day`, `table` and `game` are there in the lists that are split by them.'
+      type: object
+      properties:
+        currency:
+          type: string
+        rounds:
+          type: integer
+        bet:
+          type: integer
+        staked:
+          type: integer
+        returned:
+          type: integer
+        house_result:
+          type: integer
+        rtp:
+          type: number
+        expected_rtp:
+          type: number
+        expected:
+          type: number
+        low_99:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        low_95:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        high_95:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        high_99:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        outside:
+          anyOf:
+          - enum:
+            - 95
+            - 99
+          - type: 'null'
+        day:
+          type: string
+        table:
+          type: string
+        game:
+          type: string
+      required:
+      - currency
+      - rounds
+      - bet
+      - staked
+      - returned
+      - house_result
+      - rtp
+      - expected_rtp
+      - expected
+      - low_99
+      - low_95
+      - high_95
+      - high_99
+      - outside
     ReturnToPlayer:
       description: Per opening bet. `exact` and `house_edge` are fractions, such as `17533/626665`.
       type: object
@@ -12579,6 +13055,90 @@ components:
       - time
       - round
       - data
+    RtpResult:
+      type: object
+      properties:
+        kind:
+          type: string
+          enum:
+          - rtp
+        id:
+          type: string
+        from:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+        to:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+        time_zone:
+          type: string
+        table:
+          anyOf:
+          - type: string
+          - type: 'null'
+        player:
+          anyOf:
+          - type: string
+          - type: 'null'
+        position:
+          type: integer
+        ok:
+          type: boolean
+        finding_count:
+          type: integer
+        findings:
+          type: array
+          items:
+            $ref: '#/components/schemas/ReportFinding'
+        rounds:
+          type: integer
+        currencies:
+          type: array
+          items:
+            $ref: '#/components/schemas/ReturnRow'
+        tables:
+          type: array
+          items:
+            $ref: '#/components/schemas/ReturnRow'
+        days:
+          type: array
+          items:
+            $ref: '#/components/schemas/ReturnRow'
+        table_days:
+          type: array
+          items:
+            $ref: '#/components/schemas/ReturnRow'
+        card_tests:
+          type: array
+          items:
+            $ref: '#/components/schemas/CardTestRow'
+        card_frequencies:
+          type: array
+          items:
+            $ref: '#/components/schemas/CardFrequencyRow'
+      required:
+      - kind
+      - id
+      - from
+      - to
+      - time_zone
+      - table
+      - player
+      - position
+      - ok
+      - finding_count
+      - findings
+      - rounds
+      - currencies
+      - tables
+      - days
+      - table_days
+      - card_tests
+      - card_frequencies
     Score:
       type: object
       properties:
@@ -12967,6 +13527,119 @@ components:
           type: string
       required:
       - jws
+    SignificantEventRow:
+      type: object
+      properties:
+        time:
+          format: date-time
+          type: string
+        position:
+          type: integer
+        type:
+          type: string
+        actor:
+          type: string
+        table:
+          anyOf:
+          - type: string
+          - type: 'null'
+        round:
+          anyOf:
+          - type: string
+          - type: 'null'
+        player:
+          anyOf:
+          - type: string
+          - type: 'null'
+        currency:
+          anyOf:
+          - type: string
+          - type: 'null'
+        amount:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        detail:
+          type: string
+      required:
+      - time
+      - position
+      - type
+      - actor
+      - table
+      - round
+      - player
+      - currency
+      - amount
+      - detail
+    SignificantEventsResult:
+      description: '`large_win` is in major units.'
+      type: object
+      properties:
+        kind:
+          type: string
+          enum:
+          - significant_events
+        id:
+          type: string
+        from:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+        to:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+        time_zone:
+          type: string
+        table:
+          anyOf:
+          - type: string
+          - type: 'null'
+        player:
+          anyOf:
+          - type: string
+          - type: 'null'
+        position:
+          type: integer
+        ok:
+          type: boolean
+        finding_count:
+          type: integer
+        findings:
+          type: array
+          items:
+            $ref: '#/components/schemas/ReportFinding'
+        event_count:
+          type: integer
+        large_win:
+          type: integer
+        totals:
+          type: array
+          items:
+            $ref: '#/components/schemas/EventTotalRow'
+        events:
+          type: array
+          items:
+            $ref: '#/components/schemas/SignificantEventRow'
+      required:
+      - kind
+      - id
+      - from
+      - to
+      - time_zone
+      - table
+      - player
+      - position
+      - ok
+      - finding_count
+      - findings
+      - event_count
+      - large_win
+      - totals
+      - events
     StandAction:
       type: object
       properties:
@@ -13281,6 +13954,22 @@ components:
       - time
       - round
       - data
+    UnfinishedRoundRow:
+      type: object
+      properties:
+        round:
+          type: string
+        player:
+          type: string
+        currency:
+          type: string
+        amount:
+          type: integer
+      required:
+      - round
+      - player
+      - currency
+      - amount
     Update:
       description: What a command added, and the table after it.
       type: object
@@ -13333,6 +14022,48 @@ components:
       required:
       - reason
       additionalProperties: false
+    VoidRow:
+      description: One seat of a voided round, or the round alone if it had no stake.
+      type: object
+      properties:
+        round:
+          type: string
+        seat:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        player:
+          anyOf:
+          - type: string
+          - type: 'null'
+        currency:
+          type: string
+        staked:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        would_have_paid:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        basis:
+          anyOf:
+          - type: string
+          - type: 'null'
+        author:
+          type: string
+        reason:
+          type: string
+      required:
+      - round
+      - seat
+      - player
+      - currency
+      - staked
+      - would_have_paid
+      - basis
+      - author
+      - reason
     Voiding:
       type: object
       properties:
@@ -13354,6 +14085,128 @@ components:
       required:
       - available
       - on_tables
+    WebhookCashOut:
+      type: object
+      properties:
+        table:
+          type: string
+        currency:
+          type: string
+        player:
+          type: string
+        seat:
+          type: integer
+        amount:
+          type: integer
+        by:
+          anyOf:
+          - enum:
+            - player
+            - rule
+            - timeout
+          - enum:
+            - operator
+      required:
+      - table
+      - currency
+      - player
+      - seat
+      - amount
+      - by
+    WebhookDisputeOpened:
+      description: '`id` is the dispute''s, and `round` the round''s id.'
+      type: object
+      properties:
+        id:
+          type: string
+        player:
+          type: string
+        table:
+          type: string
+        round:
+          type: string
+        currency:
+          type: string
+        complaint:
+          type: string
+      required:
+      - id
+      - player
+      - table
+      - round
+      - currency
+      - complaint
+    WebhookDisputeResolved:
+      description: '`reference` is that of the adjustment which paid the award.'
+      type: object
+      properties:
+        id:
+          type: string
+        player:
+          type: string
+        table:
+          type: string
+        round:
+          type: string
+        currency:
+          type: string
+        outcome:
+          enum:
+          - rejected
+          - upheld
+        reason:
+          type: string
+        award:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        reference:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - id
+      - player
+      - table
+      - round
+      - currency
+      - outcome
+      - reason
+      - award
+      - reference
+    WebhookReportFailed:
+      type: object
+      properties:
+        id:
+          type: string
+        kind:
+          type: string
+        reason:
+          type: string
+      required:
+      - id
+      - kind
+      - reason
+    WebhookReportFinished:
+      description: The result is at `/v1/reports/{id}`.
+      type: object
+      properties:
+        id:
+          type: string
+        kind:
+          type: string
+        position:
+          type: integer
+        ok:
+          type: boolean
+        finding_count:
+          type: integer
+      required:
+      - id
+      - kind
+      - position
+      - ok
+      - finding_count
     WebhookRequest:
       type: object
       properties:

@@ -106,10 +106,10 @@ def _webhooks(house: House) -> Iterator[Metric]:
     states = [(id, shown(house, webhook).delivery) for id, webhook in all_webhooks(house).items()]
     behind = {id: state.behind for id, state in states}
     retrying = {id: state.retrying for id, state in states}
-    given_up = {id: state.given_up for id, state in states}
+    failed = {id: state.failed for id, state in states}
     yield _gauges("webhook_backlog_commits", "Commits still to be looked at.", "webhook", behind)
     yield _gauges("webhook_retrying", "Messages that await another attempt.", "webhook", retrying)
-    yield _gauges("webhook_given_up", "Messages that were given up.", "webhook", given_up)
+    yield _gauges("webhook_failed", "Messages that failed for good.", "webhook", failed)
 
 
 def _memory(house: House) -> Iterator[Metric]:

@@ -15,6 +15,7 @@ from events.codec import Codec
 from events.commit import Commit, Entry, header
 from events.log import Log
 from service.house import House
+from service.webhooks.shapes import SHAPES
 
 EventType = Literal[
     "round.settled",
@@ -30,15 +31,6 @@ MESSAGE_ID = "^msg_([1-9][0-9]{0,15})_([0-9]{1,4})_[0-9a-f]{16}$"
 
 CLOCK_SKEW_MS = 5000
 
-# What is copied from an event. Anything else that it holds stays at home.
-_DISPUTE = ("player", "table", "round", "currency")
-_FIELDS = {
-    "seat.cashed_out": ("player", "seat", "amount", "by"),
-    "dispute.opened": (*_DISPUTE, "complaint"),
-    "dispute.resolved": (*_DISPUTE, "outcome", "reason", "award", "reference"),
-    "report.finished": ("kind", "position", "ok", "finding_count"),
-    "report.failed": ("kind", "reason"),
-}
 _MENTIONED = re.compile("|".join(f'"{re.escape(name)}/' for name in EVENT_TYPES).encode())
 _decode = Codec([dict[str, Any]]).decode
 
@@ -90,13 +82,16 @@ def payload(house: House, message: Message, entry: Entry) -> bytes:
 
 def _about(house: House, message: Message, commit: Commit[dict[str, Any]]) -> object:
     event, id = commit.events[message.index], commit.stream.partition("/")[2]
-    copied = {name: event[name] for name in _FIELDS.get(message.type, ())}
     match message.type:
         case "round.settled" | "round.voided":
             return house.history.round(id, event["round"]).record(STAFF)
         case "seat.cashed_out":
-            return {"table": id, "currency": house.history.table(id).table.currency, **copied}
-    return {"id": id, **copied}
+            more = {"table": id, "currency": house.history.table(id).table.currency}
+        case "dispute.opened" | "dispute.resolved":
+            more = {"id": id, "round": f"{event['table']}/{event['round']}"}
+        case _:
+            more = {"id": id}
+    return msgspec.convert(event | more, SHAPES[message.type])
 
 
 def signed_headers(secret: bytes, id: str, now: int, body: bytes) -> dict[str, str]:

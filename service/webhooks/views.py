@@ -20,7 +20,7 @@ class DeliveryState(Struct, frozen=True):
     behind: int
     delivered: int
     retrying: int
-    given_up: int
+    failed: int
     last_delivered_at: Timestamp | None
     last_error: str | None
 
@@ -61,7 +61,7 @@ def shown(house: House, webhook: Webhook) -> WebhookView:
         behind=max(0, house.log.position() - progress.position),
         delivered=progress.delivered,
         retrying=len(progress.retrying),
-        given_up=progress.given_up,
+        failed=progress.given_up,
         last_delivered_at=optional_timestamp(
             progress.recent[-1].tried_at if progress.recent else None
         ),

@@ -73,3 +73,11 @@ def check_answer(app, response):
     if response.is_json:
         found = faults(listed["content"][response.mimetype]["schema"], json.loads(response.data))
         assert not found, f"{what}, against its route's `answer` or `refusals`: {found}"
+
+
+def check_message(message):
+    """A webhook's body."""
+    body = description()["webhooks"][message["type"]]["post"]["requestBody"]
+    found = faults(body["content"]["application/json"]["schema"], message)
+    assert not found, f"A {message['type']} message, against its description: {found}"
+    return message

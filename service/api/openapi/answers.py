@@ -8,17 +8,19 @@ import msgspec
 from msgspec import NODEFAULT, Struct
 from msgspec import inspect as types
 
-from service.api.openapi import games
+from service.api.openapi import games, reports
 from service.api.openapi.events import SHOWN_EVENTS
 from service.api.openapi.refs import SCHEMAS, Json, exactly, name_in, renamed, told_apart_by
 from service.api.problems import Problem
 from service.projections.updates import ShownEvent
+from service.webhooks import shapes as webhooks
 
 
 def describe_answers(answers: Sequence[Any]) -> tuple[dict[Any, Json], dict[str, Json]]:
     """The schema of each answer, and the named schemas that those refer to."""
     choices = [choice for answer in answers for choice in _choices(answer)]
     roots = [*choices, Problem, ShownEvent, *SHOWN_EVENTS.values(), *games.SHAPES]
+    roots += [*webhooks.SHAPES.values(), *reports.RESULTS]
     structs = {found.cls: found for found in _structs(types.multi_type_info(roots), set())}
     wanted = [*choices, *structs]
     described, schemas = msgspec.json.schema_components(wanted, ref_template=SCHEMAS + "{name}")
@@ -27,6 +29,7 @@ def describe_answers(answers: Sequence[Any]) -> tuple[dict[Any, Json], dict[str,
     for cls, struct in structs.items():
         _as_sent(schemas[names[cls]], struct)
     games.split_by_game(schemas, names)
+    reports.split_by_kind(schemas, names)
     events = {type: names[shown] for type, shown in SHOWN_EVENTS.items()}
     schemas[names[ShownEvent]] = told_apart_by("type", events)
 

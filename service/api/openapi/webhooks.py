@@ -2,8 +2,8 @@
 
 from service.api.openapi.refs import Json, exactly, ref
 from service.webhooks.messages import EVENT_TYPES
+from service.webhooks.shapes import SHAPES
 
-_ANY_FIELDS = {"type": "object", "additionalProperties": True}
 _HEADERS = {
     "webhook-id": "The same on every attempt, so a repeat can be ignored.",
     "webhook-timestamp": "This attempt's time, in seconds since 1970.",
@@ -19,7 +19,7 @@ def _message(type: str) -> Json:
     properties = {
         "type": exactly(type),
         "timestamp": {"type": "string", "format": "date-time"},
-        "data": ref("RoundRecord") if type.startswith("round.") else _ANY_FIELDS,
+        "data": ref(SHAPES[type].__name__),
     }
     schema = {"type": "object", "properties": properties, "required": [*properties]}
     return {

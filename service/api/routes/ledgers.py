@@ -25,7 +25,7 @@ def _entries(call: Call, history: str) -> Page[Raw]:
     answer=Page[ledgers.PlayerLedgerEntry],
     refusals=[PLAYER_NOT_FOUND],
 )
-def get_player_ledger(call: Call) -> Page[Raw]:
+def list_player_ledger(call: Call) -> Page[Raw]:
     """Every movement of a player's money, with running balances in its currency."""
     player = call.house.runner.read(lambda work: existing_player(work, call.path["player"]))
     return _entries(call, ledgers.player_ledger(player.id))
@@ -39,7 +39,7 @@ def get_player_ledger(call: Call) -> Page[Raw]:
     answer=Page[ledgers.TableLedgerEntry],
     refusals=[TABLE_NOT_FOUND],
 )
-def get_table_ledger(call: Call) -> Page[Raw]:
+def list_table_ledger(call: Call) -> Page[Raw]:
     """Every posting at a table, with running balances."""
     table = call.house.history.table(call.path["table"]).table
     return _entries(call, ledgers.table_ledger(table.id))

@@ -150,7 +150,7 @@ def delete_webhook(call: Call) -> None:
     ),
 )
 def list_deliveries(call: Call) -> Page[DeliveryView]:
-    """The messages being retried, the last 100 given up and the last 20 delivered, newest first."""
+    """The messages being retried, the last 100 failed and the last 20 delivered, newest first."""
     kept, status = views.deliveries(call.house, _webhook(call)), call.query.get("status")
     return slice_of([each for each in kept if status in (None, each.status)], call.query)
 

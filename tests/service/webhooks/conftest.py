@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from service.webhooks import line
+from tests.contract.description import check_message
 
 
 class Receiver(ThreadingHTTPServer):
@@ -26,7 +27,7 @@ class Receiver(ThreadingHTTPServer):
 
     @property
     def messages(self):
-        return [json.loads(body) for _, body in self.got]
+        return [check_message(json.loads(body)) for _, body in self.got]
 
     def handle_error(self, *_):
         pass  # the sender hangs up on endless answers

@@ -105,7 +105,7 @@ def test_rounds_cash_outs_and_disputes_arrive_signed_as_the_standard_says(casino
     assert (hook.state()["delivered"], hook.state()["behind"]) == (5, 0)
     verifier = standardwebhooks.Webhook(hook.made["secret"])
     sent = [verifier.verify(body, headers) for headers, body in receiver.got]
-    about = {"id": dispute, "player": "ann", "table": "main", "round": 1, "currency": "EUR"}
+    about = {"id": dispute, "player": "ann", "table": "main", "round": "main/1", "currency": "EUR"}
     seat = {"table": "main", "currency": "EUR", "player": "ann", "seat": 1}
     verdict = {"outcome": "rejected", "reason": "No.", "award": None, "reference": None}
     assert [(message["type"], message["data"]) for message in sent] == [
@@ -172,7 +172,7 @@ def test_an_outage_backs_off_keeps_little_and_loses_nothing(casino, hook, receiv
     assert attempts == [1, 2, 2, 3, 3, 3, 3, 4]
     hook.deliver(24 * HOUR_MS, times=50)
     state = hook.state()
-    assert (state["status"], state["retrying"], state["given_up"]) == ("failing", 3, 0)
+    assert (state["status"], state["retrying"], state["failed"]) == ("failing", 3, 0)
     assert state["last_error"] == "The endpoint answered 503."
 
     first = receiver.ids[0], receiver.got[0][1]
