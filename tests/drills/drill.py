@@ -1,0 +1,177 @@
+"""One drill: play under faults, then calm, then the checks."""
+
+import json
+import subprocess
+import threading
+import time
+import traceback
+from collections import Counter
+from contextlib import contextmanager
+
+from msgspec import Struct
+
+from tests.drills import orders
+from tests.drills.checker import check
+from tests.drills.faults import Faults
+from tests.drills.journal import Pause
+from tests.drills.rig import Rig
+from tests.drills.room import Room
+from tests.drills.verdict import Verdict
+from tests.drills.wire import Wire
+from tests.running import REDFELT
+
+LANES = 2  # faults that may be under way at once
+CALM_S = 180  # for everything to finish, once the faults have stopped
+WORN_OUT = "Its worker died or lost the store in each of"
+
+
+class Plan(Struct, frozen=True):
+    """Play goes on until there have been so many commands and faults, or fails after `limit_s`."""
+
+    seed: int
+    commands: int = 100_000
+    faults: int = 200
+    limit_s: int = 900
+    bug: str | None = None
+    only: tuple[str, ...] = ()  # the kinds of fault, if not all
+    apis: int = 2
+    workers: tuple[tuple[str, ...], ...] = (("timers",), ("timers", "projector"), ("jobs",))
+
+    @property
+    def command_line(self):
+        sizes = f"--seed {self.seed} --commands {self.commands} --faults {self.faults}"
+        return f"python -m tests.drills {sizes}" + (f" --bug {self.bug}" if self.bug else "")
+
+
+def drill(plan, folder, tell=lambda line: None):
+    with Rig(folder, plan.apis, plan.workers, plan.bug).running() as rig:
+        return _Drill(plan, rig, tell).run()
+
+
+class _Drill:
+    def __init__(self, plan, rig, tell):
+        self._plan, self._rig, self._tell = plan, rig, tell
+        self._room = Room(rig.house, plan.seed)
+        self._journal, self._struck, self._totals = self._room.journal, Counter(), Counter()
+        self._began = time.monotonic()
+        self._give_up = self._began + plan.limit_s + CALM_S
+        self._deck, self._dealing = [], threading.Lock()
+
+    def run(self):
+        room, wallets = self._room, {}
+        with self._noting_failure():
+            self._play(room.opening())
+            self._play_under_faults()
+            self._tell("The faults have stopped. Waiting for rounds and reports, then checking.")
+            self._give_up = time.monotonic() + CALM_S
+            self._play(room.draining())
+            self._play(room.closing())
+            self._play(self._reports())
+            wallets = self._play(room.wallets())
+            self._audit()
+        self._read_outputs()
+        findings, totals = check(self._journal, self._rig.house.log, wallets)
+        totals["replies dropped"] = sum(p.lost for p in (self._rig.to_redis, *self._rig.to_apis))
+        totals["seconds"] = round(time.monotonic() - self._began)
+        intents = Counter(command.intent for command in self._journal.commands)
+        plan, totals = self._plan, totals + self._totals
+        return Verdict(plan.seed, plan.command_line, findings, totals, +self._struck, intents)
+
+    def _play(self, bot, name="staff"):
+        with Wire(self._rig, self._room.rng(f"wire/{name}"), self._give_up) as wire:
+            return wire.play(bot)
+
+    def _play_under_faults(self):
+        plan, commands, next_word = self._plan, self._journal.commands, self._began + 15
+        bots = [self._thread(self._play, bot, n) for n, bot in enumerate(self._room.bots())]
+        lanes = [self._thread(self._lane, number) for number in range(LANES)]
+        try:
+            while len(commands) < plan.commands or not self._has_struck_enough():
+                so_far = f"{len(commands):,} commands and {self._struck.total()} faults"
+                if time.monotonic() > self._began + plan.limit_s:
+                    self._journal.note("out_of_time", f"Only {so_far} in {plan.limit_s} s.")
+                    break
+                if time.monotonic() > next_word:
+                    self._tell(f"{time.monotonic() - self._began:.0f} s: {so_far}")
+                    next_word += 15
+                time.sleep(0.05)
+        finally:
+            self._room.is_open = False
+            for lane in lanes:
+                lane.join()
+        for bot in bots:
+            bot.join()
+
+    def _has_struck_enough(self):
+        return self._struck.total() >= self._plan.faults and 0 not in self._struck.values()
+
+    def _lane(self, number):
+        """Spreads the faults evenly over the commands."""
+        plan, rng = self._plan, self._room.rng(f"lane/{number}")
+        faults = Faults(self._rig, self._room, rng)
+        for part in self._rig.parts:
+            faults.skew_clock(part)
+        while self._room.is_open:
+            done = len(self._journal.commands) / plan.commands
+            if self._struck.total() >= min(done, 1) * plan.faults or not self._room.players:
+                time.sleep(0.02)
+                continue
+            with self._dealing:
+                if not self._deck:
+                    # The first deck has one of each, so that even a short drill has them all.
+                    whole = faults.deck() if self._struck else faults.kinds
+                    self._deck = rng.sample(names := list(plan.only or whole), len(names))
+                name = self._deck.pop()
+                self._struck[name] += 0
+            while self._room.is_open:
+                if faults.strike(name):
+                    with self._dealing:
+                        self._struck[name] += 1
+                    break
+
+    def _reports(self):
+        """One that meets three faults may fail and say so. One asked for in calm may not."""
+        room, journal = self._room, self._journal
+        command = orders.report(room.operator, "ledger")
+        last = (yield from journal.insist(lambda: command, room.rng("report")))["id"]
+        for stream, _ in dict(self._rig.house.log.heads("report/")).items():
+            id = stream.partition("/")[2]
+            path = f"/v1/reports/{id}"
+            while (report := (yield from journal.read(room.operator, path)))["ended_at"] is None:
+                yield Pause(100)
+            self._totals[f"reports {report['status']}"] += 1
+            worn_out = id != last and WORN_OUT in (report["reason"] or "")
+            if not worn_out and (report["status"] != "done" or (id == last and not report["ok"])):
+                journal.note("report_failed", str(report)[:1000])
+
+    def _audit(self):
+        command, environ = [*REDFELT, "audit", "--json"], self._rig.environ
+        ran = subprocess.run(command, env=environ, capture_output=True, text=True, timeout=CALM_S)
+        audit = json.loads(ran.stdout or "{}")
+        if ran.returncode or audit["finding_count"]:
+            self._journal.note("audit", f"{audit.get('findings', [])[:3]} {ran.stderr}")
+        self._totals["commits audited"] = audit.get("commits", 0)
+
+    def _read_outputs(self):
+        for part in self._rig.parts:
+            if part.crashes:
+                self._journal.note("crashed", f"{part.name} ended by itself, with {part.crashes}.")
+            for line in part.output.read_text(errors="replace").splitlines():
+                if "Traceback" in line or '"exception":' in line:
+                    self._journal.note("traceback", f"{part.name}: {line[-1500:]}")
+
+    def _thread(self, work, *given):
+        def noted():
+            with self._noting_failure():
+                work(*given)
+
+        thread = threading.Thread(target=noted, daemon=True)
+        thread.start()
+        return thread
+
+    @contextmanager
+    def _noting_failure(self):
+        try:
+            yield
+        except Exception:
+            self._journal.note("stopped", traceback.format_exc())

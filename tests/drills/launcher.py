@@ -1,0 +1,67 @@
+"""Runs `redfelt serve` or `redfelt-worker` as they are, but for three things.
+
+The clock is off by what the file at DRILL_CLOCK holds. A request takes its id from a header, so
+that the log shows what became of one whose answer was lost. DRILL_BUG may name a bug to plant.
+"""
+
+import mmap
+import os
+import struct
+import sys
+import time
+from pathlib import Path
+
+SKEW = struct.Struct("q")  # in milliseconds
+
+
+def application():
+    """What gunicorn's workers load."""
+    from service.api import wsgi
+
+    _tamper()
+    return taking_ids(wsgi.application())
+
+
+def taking_ids(app):
+    inner = app.wsgi_app
+
+    def with_given_id(environ, start_response):
+        if id := environ.get("HTTP_DRILL_ID"):
+            environ["redfelt.request_id"] = id
+        return inner(environ, start_response)
+
+    app.wsgi_app = with_given_id
+    return app
+
+
+def _tamper():
+    with Path(os.environ["DRILL_CLOCK"]).open("rb") as file:
+        skew = mmap.mmap(file.fileno(), SKEW.size, access=mmap.ACCESS_READ)
+    true_ns = time.time_ns
+    time.time_ns = lambda: true_ns() + SKEW.unpack(skew)[0] * 1_000_000
+    time.time = lambda: time.time_ns() / 1e9
+    if bug := os.environ.get("DRILL_BUG"):
+        from tests.drills.planted import BUGS
+
+        BUGS[bug]().start()
+
+
+def _serve(words):
+    from service.cli.main import main
+
+    become = os.execve
+    os.execve = lambda program, gunicorn, environ: become(
+        program, [*gunicorn[:-1], "tests.drills.launcher:application()"], environ
+    )
+    main(words)
+
+
+def _work(words):
+    from workers.main import main
+
+    _tamper()
+    main(words)
+
+
+if __name__ == "__main__":
+    (_serve if sys.argv[1] == "serve" else _work)(sys.argv[1:])

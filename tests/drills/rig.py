@@ -1,0 +1,153 @@
+"""A casino of real processes on loopback: Redis, APIs and workers, with proxies between them."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import ExitStack, closing, contextmanager, suppress
+from http.client import HTTPConnection, HTTPException
+
+from redis import Redis, RedisError
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from events.durability import DURABLE
+from service.private_redis import find_server
+from service.startup import open_house
+from tests.drills.launcher import SKEW
+from tests.drills.proxy import Proxy, is_acknowledgement, is_commit
+from tests.running import ROOT, clean_environ, eventually, free_port
+
+LAUNCHER = [sys.executable, "-m", "tests.drills.launcher"]
+COULD_NOT_RUN = 2  # as when Redis is away at the start
+
+
+class Part:
+    """A process group, started again whenever it ends. A fault holds `busy` while it lasts."""
+
+    def __init__(self, folder, name, command, environ, port=None):
+        self.name, self.port, self.busy, self.crashes = name, port, threading.Lock(), []
+        self.output, self._clock = folder / f"{name}.out", folder / f"{name}.clock"
+        self._clock.write_bytes(SKEW.pack(0))
+        self._command, self._environ = command, environ | {"DRILL_CLOCK": str(self._clock)}
+        self._process, self._changing = None, threading.RLock()
+
+    def start(self):
+        with self._changing, self.output.open("a") as output:
+            self._process = subprocess.Popen(
+                self._command,
+                env=self._environ,
+                cwd=ROOT,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+
+    def revive(self):
+        with self._changing:
+            if self._process and (status := self._process.poll()) is not None:
+                self.crashes += [] if status == COULD_NOT_RUN else [status]
+                self.start()
+
+    def signal(self, number):
+        with self._changing, suppress(ProcessLookupError):
+            if self._process:
+                os.killpg(self._process.pid, number)
+
+    def kill(self):
+        with self._changing:
+            self.signal(signal.SIGKILL)
+            if self._process:
+                self._process.wait()
+            self._process = None
+
+    def set_clock(self, skew_ms):
+        with self._clock.open("r+b") as file:
+            file.write(SKEW.pack(skew_ms))
+
+
+class Rig:
+    """`workers` has the words after `redfelt-worker` for each worker process."""
+
+    def __init__(self, folder, apis, workers, bug=None):
+        self._folder, self._apis, self._workers, self._bug = folder, apis, workers, bug
+
+    @contextmanager
+    def running(self):
+        with ExitStack() as self._stack:
+            self._start_redis()
+            self.house = open_house(self.environ, create=True)
+            self._stack.callback(self.house.store.close)
+            self._start_redfelt()
+            ended = threading.Event()
+            keeper = threading.Thread(target=self._keep, args=(ended,))
+            keeper.start()
+            self._stack.callback(keeper.join)
+            self._stack.callback(ended.set)
+            for api in self.apis:
+                eventually(lambda api=api: self.answers(api))
+            yield self
+
+    @property
+    def parts(self):
+        return [self.redis, *self.apis, *self.workers]
+
+    def answers(self, part):
+        """A worker has no door to knock at."""
+        with suppress(RedisError, OSError, HTTPException):
+            if part is self.redis:
+                return self.admin.ping()
+            if part not in self.apis:
+                return True
+            with closing(HTTPConnection("127.0.0.1", part.port, timeout=5)) as http:
+                http.request("GET", "/healthz")
+                return http.getresponse().status == 200
+        return False
+
+    def _start_redis(self):
+        port = free_port()
+        options = DURABLE | {"bind": "127.0.0.1", "port": port, "dir": self._folder, "save": ""}
+        words = [word for name, value in options.items() for word in (f"--{name}", str(value))]
+        self.redis = self._start("redis", [find_server(), *words], clean_environ(), port)
+        self.admin = Redis("127.0.0.1", port, socket_timeout=10, retry=Retry(NoBackoff(), 0))
+        self._stack.callback(self.admin.close)
+        eventually(lambda: self.answers(self.redis))
+        self.environ = clean_environ(
+            REDFELT_REDIS_URL=f"redis://127.0.0.1:{port}",
+            REDFELT_DATA_DIR=str(self._folder / "casino"),
+            REDFELT_WEB_WORKERS="1",
+            REDFELT_JOB_LEASE_MS="2000",
+        )
+
+    def _start_redfelt(self):
+        self.to_redis = self._proxy(self.redis, is_commit)
+        environ = self.environ | {
+            "REDFELT_REDIS_URL": f"redis://127.0.0.1:{self.to_redis.port}",
+            "DRILL_BUG": self._bug or "",
+        }
+        self.apis, self.to_apis = [], []
+        for number in range(1, self._apis + 1):
+            port = free_port()
+            command = [*LAUNCHER, "serve", "--host", "127.0.0.1", "--port", str(port)]
+            self.apis.append(self._start(f"api-{number}", command, environ, port))
+            self.to_apis.append(self._proxy(self.apis[-1], is_acknowledgement))
+        self.workers = [
+            self._start(f"{'+'.join(words)}-{number}", [*LAUNCHER, *words], environ)
+            for number, words in enumerate(self._workers, start=1)
+        ]
+
+    def _start(self, name, command, environ, port=None):
+        part = Part(self._folder, name, command, environ, port)
+        self._stack.callback(part.kill)
+        part.start()
+        return part
+
+    def _proxy(self, part, worth_losing):
+        return self._stack.enter_context(closing(Proxy(part.port, worth_losing)))
+
+    def _keep(self, ended):
+        while not ended.wait(0.2):
+            for part in self.parts:
+                part.revive()

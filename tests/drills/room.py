@@ -1,0 +1,94 @@
+"""The tables and the bots at them, from opening to closing."""
+
+import random
+
+from service.access.keys import create_key
+from service.commands.request import SYSTEM, Request
+from tests.drills import orders, staff
+from tests.drills.journal import Journal, Pause
+from tests.drills.players import Regular
+
+_QUICK = {"betting_ms": 400, "betting_wait_ms": 1500, "decision_ms": 800, "idle_ms": 5000}
+_MATCH = _QUICK | {"target_score": 20, "result_ms": 0}
+
+# Each table's game, its settings, and how many bots call it their own.
+TABLES = {
+    "dog": ("red_dog", _QUICK, 4),
+    "dog-small": ("red_dog", _QUICK | {"seats": 3, "decks": 1}, 2),
+    "dog-timed": ("red_dog", _QUICK | {"deal_when_all_bet": False}, 2),
+    "dog-solo-1": ("red_dog", _QUICK | {"seats": 1}, 1),
+    "dog-solo-2": ("red_dog", _QUICK | {"seats": 1}, 1),
+    "dog-dealt": ("red_dog", _QUICK | {"dealing": "croupier", "dealing_ms": 1500}, 2),
+    "carpet": ("red_carpet", _MATCH | {"rake_bps": 250}, 3),
+    "carpet-duel": ("red_carpet", _MATCH | {"seats": 2, "target_score": 1}, 2),
+}
+LOOK_AGAIN_MS = 10
+PATIENCE_MS = 200
+
+
+class Room:
+    """`mischief` scales how often the bots do something other than play."""
+
+    def __init__(self, house, seed, mischief=1):
+        self.seed, self.mischief = seed, mischief
+        self.journal, self.tables = Journal(), list(TABLES)
+        self.operator, self.croupier = (
+            create_key(house.runner, Request(SYSTEM), role, role)
+            for role in ("operator", "croupier")
+        )
+        self.players = []
+        self.is_open = True
+        self._versions = dict.fromkeys(TABLES, 0)
+
+    def rng(self, name):
+        return random.Random(f"{self.seed}/{name}")
+
+    def opening(self):
+        for id, (game, settings, _) in TABLES.items():
+            command = orders.new_table(self.operator, id, game, settings)
+            yield from self.journal.insist(lambda command=command: command, self.rng(id))
+
+    def bots(self):
+        """Each plays until the room is no longer open."""
+        for id, (_, settings, regulars) in TABLES.items():
+            yield from (Regular(self, id, f"{id}-{n}").play() for n in range(regulars))
+            if settings.get("dealing") == "croupier":
+                yield staff.croupier(self, id)
+        yield from (staff.operator(self, f"operator-{n}") for n in range(2))
+
+    def view(self, token, table):
+        return self.seen((yield from self.journal.read(token, f"/v1/tables/{table}")))
+
+    def seen(self, view):
+        self._versions[view["id"]] = max(self._versions[view["id"]], view["version"])
+        return view
+
+    def next_view(self, token, view):
+        """Bots look again when another has moved, which keeps the load on commands."""
+        for _ in range(PATIENCE_MS // LOOK_AGAIN_MS):
+            if self._versions[view["id"]] > view["version"]:
+                break
+            yield Pause(LOOK_AGAIN_MS)
+        return (yield from self.view(token, view["id"]))
+
+    def draining(self):
+        """Nobody plays any more, so the timers alone must end every round that holds a stake."""
+        for table in self.tables:
+            while (round := (yield from self.view(self.operator, table))["round"]) and round[
+                "bets"
+            ]:
+                yield Pause(PATIENCE_MS)
+
+    def closing(self):
+        for id in self.tables:
+            yield from self.journal.insist(
+                lambda id=id: orders.status(self.operator, id, "closed"), self.rng(id)
+            )
+
+    def wallets(self):
+        """What the API says that each player has."""
+        found = {}
+        for id in self.players:
+            player = yield from self.journal.read(self.operator, f"/v1/players/{id}")
+            found[id] = sum(player.get("wallets", {}).get(orders.CURRENCY, {}).values())
+        return found
