@@ -42,13 +42,14 @@ class Bet(Struct):
 
 
 class Now(Struct):
-    """The commit being checked."""
+    """The commit being checked. `recovered_at` is None without the whole log."""
 
     position: int = 0
     version: int = 0
     time: int = 0
     role: str = ""
     actor: str = ""
+    recovered_at: int | None = None  # the position of the latest recovery, or 0
 
     def is_player(self, player: str) -> bool:
         return self.role == "player" and self.actor == player
@@ -70,6 +71,7 @@ class Round(ABC, Generic[S]):
         self.id = f"{table}/{opened.round}"
         self.opened, self.settings, self.seats, self.now = opened, settings, seats, now
         self.opened_at, self.first_version = now.time, now.version
+        self._first_position = now.position
         self.phase = "betting"
         self.deadline: int | None = None
         self.waiting_until: int | None = None
@@ -165,8 +167,10 @@ class Round(ABC, Generic[S]):
             self.note("wrong_author", f"The round was voided by {self.now.role} {self.now.actor}.")
         elif self.now.role == "system" and event.author == "timeout":
             self.check_timing(event, "timeout", self.deadline if self.phase == "dealing" else None)
-        # Only recovery, which is the system's doing, keeps a seed.
-        seed = self._revealed(event.server_seed, may_keep=self.now.role == "system")
+        # Only a recovery keeps a seed, and only that of a round which it found open.
+        recovered_at = self.now.recovered_at
+        interrupted = recovered_at is None or recovered_at > self._first_position
+        seed = self._revealed(event.server_seed, may_keep=interrupted and self.now.role == "system")
         if self.followed and self.payouts(seed) is not None:
             self.note("illegal_action", "The round was voided after its result was known.")
         self._compare({seat: ("void", bet.staked) for seat, bet in self.bets.items()})

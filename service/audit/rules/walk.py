@@ -15,6 +15,7 @@ from service.audit.rules.table import Table
 # What a hostile commit can provoke in code that expects the shapes of an honest one.
 NONSENSE = (*e.UNREADABLE, LookupError, TypeError, ArithmeticError)
 
+RECOVERIES = "recoveries/all"
 _TRANSFERS = {wallets.BOUGHT_IN: "buy-in", wallets.CASHED_OUT: "cash-out"}
 
 
@@ -28,6 +29,7 @@ class Walk:
         self.wallets = wallets.Wallets(findings)
         self.commits = self.events = 0
         self._position = 0
+        self._recovered_at: int | None = None
         self._append = Append(findings, self.tables)
         self._disputes = disputes.Disputes(findings)
         self._protections: dict[str, Protection] = {}
@@ -45,6 +47,8 @@ class Walk:
         if commit:
             append.go_on(commit.command, commit.follows, self._position)
         self._position = entry.position
+        recovers = entry.stream == RECOVERIES
+        self._recovered_at = entry.position if recovers else self._recovered_at or 0
         self._check(entry, commit, whole)
         if not append.follows and (append.ends or append.must_leave):
             append.end(entry.position)
@@ -127,6 +131,7 @@ class Walk:
             self._protections.pop(id, None)
 
     def _check_table(self, table: Table, position: int, commit: e.Commit[e.Event]) -> None:
+        table.now.recovered_at = self._recovered_at
         table.check(position, commit)
         for event in commit.events:
             if isinstance(event, e.BoughtIn | e.CashedOut):

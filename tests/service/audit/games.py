@@ -16,6 +16,7 @@ from service.commands import tables, wallets
 from service.commands.request import SYSTEM, Request, new_id
 from service.demo.bots import choose
 from service.projections import updates
+from service.recovery import ALL, RECOVERIES, RecoveryStarted
 
 OPERATOR = Actor("operator", "pit")
 CROUPIER = Actor("croupier", "box")
@@ -53,6 +54,11 @@ def any_settings(game, rng):
         "first_dealer": pick([None, 1, 4]),
         "result_ms": pick([0, 5000]),
     }
+
+
+def _start_recovery(work):
+    work.emit(RECOVERIES, ALL, [RecoveryStarted(0, "operator", 0, 0, "Restored.")])
+    return work.outcome(RECOVERIES, ALL)
 
 
 class Mayhem:
@@ -109,6 +115,8 @@ class Mayhem:
                 (OPERATOR, commands.Change("pit", settings=any_settings(self.game, rng))),
             ]
         )
+        if sender is SYSTEM:
+            self.runner.run(Request(SYSTEM), "recover", RECOVERIES.stream(ALL), _start_recovery)
         self._send(sender, command)
 
     def _act(self, at, actor):

@@ -3,7 +3,9 @@
 from casino.table.commands import Void
 from service.commands import tables
 from service.commands.request import SYSTEM, Request
+from service.recovery import report_loss
 from tests.kit import Casino
+from tests.service.audit.forgery import only, run
 
 
 def bets_down(casino, **settings):
@@ -58,5 +60,12 @@ def test_nothing_is_said_of_an_unfinished_match(casino):
 
 def test_nothing_is_said_of_a_void_that_kept_its_seed(casino):
     bets_down(casino)
-    tables.send(casino.house.runner, Request(SYSTEM), "void", "main", Void(1, "Lost.", "x", False))
+    report_loss(casino.house, "")
     assert would_have_paid(casino) == [(100, None, "seed_kept")] * 2
+
+
+def test_a_seed_may_be_kept_only_by_the_recovery_that_found_its_round_open(casino):
+    bets_down(casino)
+    report_loss(casino.house, "")
+    tables.send(casino.house.runner, Request(SYSTEM), "void", "main", Void(2, "Lost.", "x", False))
+    assert only(run(casino, "audit"), "code", "round") == ("wrong_seed", "main/2")
