@@ -11,6 +11,7 @@ from werkzeug import Request, Response
 from casino.player.sessions import MAX_SESSIONS
 from casino.player.wallet import MAX_TABLES, MAX_WALLET
 from casino.postings import MAX_AMOUNT
+from casino.table.reasons import MAX_STACK
 from service.access.keys import MAX_LIVE_KEYS
 from service.api.body import MAX_BYTES, MAX_DEPTH
 from service.api.pages import MAX_LIMIT
@@ -106,6 +107,6 @@ def play_a_round(page):
 def test_the_listed_limits_are_the_real_ones():
     listed = re.findall(r"\| ([\d,]+) \|$", (ROOT / "docs" / "api.md").read_text(), re.MULTILINE)
     assert [int(figure.replace(",", "")) for figure in listed] == [
-        *(MAX_BYTES, MAX_DEPTH, MAX_AMOUNT, MAX_WALLET, MAX_LIMIT),
+        *(MAX_BYTES, MAX_DEPTH, MAX_AMOUNT, MAX_WALLET, MAX_STACK, MAX_LIMIT),
         *(MAX_SESSIONS, MAX_TABLES, MAX_LIVE_KEYS, MAX_DECLARED),
     ]
