@@ -34,6 +34,7 @@ format: .venv/tools
 
 openapi:
 	PYTHONPATH=. $(BIN)/python -m service.cli openapi > openapi.yaml
+	PYTHONPATH=. $(BIN)/python -m tests.reference
 
 # Pins the newest versions that pyproject.toml allows.
 pins:
