@@ -1,12 +1,8 @@
 """What one atomic append asks for, and the answers it can get."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
-from redis import ResponseError
 
 from events.commit import Entry
 from events.errors import StoreError
@@ -45,10 +41,7 @@ class Append(Struct):
     claim: str = ""  # a permanent name that must still be free
     claimant: str = ""  # what to record as its holder; empty only checks it
     memo: Memo | None = None
-
-    def stating(self, condition: str) -> "Append":
-        """With a condition for the script, which reads it from the line after the command."""
-        return replace(self, command=f"{self.command}\n{condition}")
+    condition: str = ""  # `saw EPOCH POSITION HASH`, or `recovers EPOCH`: see the fence
 
 
 class Appended(Struct, frozen=True):
@@ -91,15 +84,3 @@ class ClaimsLost(StoreError):
             "The index of references is incomplete, so a repeated one could move money twice. "
             "Run `redfelt rebuild`."
         )
-
-
-@contextmanager
-def named_refusals() -> Iterator[None]:
-    """The script's error replies, each of which comes before it has written anything."""
-    try:
-        yield
-    except ResponseError as error:
-        named = {"FENCED": Fenced, "CLAIMS_LOST": ClaimsLost}.get(str(error).partition(" ")[0])
-        if named is None:
-            raise
-        raise named from None

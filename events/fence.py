@@ -4,6 +4,7 @@ from typing import Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from events import append as a
 from events.errors import StoreError
@@ -73,5 +74,4 @@ class Gate:
         self._log, self._epoch = log, epoch
 
     def __call__(self, request: a.Append) -> a.Answer:
-        with a.named_refusals():
-            return self._log.append(request.stating(f"recovers {self._epoch}"))
+        return self._log.append(replace(request, condition=f"recovers {self._epoch}"))

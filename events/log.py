@@ -8,6 +8,7 @@ from events import append as a
 from events.archive.catalogue import Catalogue
 from events.commit import Entry, header
 from events.errors import LogDamaged, StoreError
+from events.gathering import Gathering
 from events.store import FORMAT, MAX_BLOCK_MS, Store
 
 MAX_TAIL = 128  # commits that a conflict hands back for one stream
@@ -18,6 +19,7 @@ class Log:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.catalogue = Catalogue(store)
+        self._appends = Gathering(store, "append")
         names = ("log", "meta", "heads", "due", "snapshots", "claims")
         self._keys = [store.key(name) for name in names]
         self._log, self._meta, self._heads, self._due, self._snapshots, self._claims = self._keys
@@ -26,8 +28,8 @@ class Log:
         """One script call: all of it is written, or none."""
         memo = request.memo
         keys = [*self._keys, self.store.key(f"memo:{memo.key if memo else ''}")]
-        args: list[Any] = [request.command, FORMAT, request.claim, request.claimant]
-        args += [memo.value if memo else b"", a.MEMO_TTL_MS, MAX_TAIL]
+        args: list[Any] = [request.command, request.condition, FORMAT, request.claim]
+        args += [request.claimant, memo.value if memo else b"", a.MEMO_TTL_MS, MAX_TAIL]
         numbers = {}
         for number, stream in enumerate(request.streams, start=1):
             numbers[stream.name] = number
@@ -35,7 +37,7 @@ class Log:
             args += [stream.name, stream.expected, stream.head, stream.due, stream.snapshot]
         for commit in request.commits:
             args += [numbers[commit.stream], commit.hash, commit.body]
-        reply = self.store.run("append", keys, args)
+        reply = self._appends.run(keys, args)
         answer = _answer(request.command, reply[:3])
         if len(reply) > 3 and request.commits:
             return self._archived_twin(request, int(reply[3])) or answer
@@ -169,6 +171,10 @@ def _answer(command: str, reply: list[Any]) -> a.Answer:
                     for name, head, snapshot, after, tail in value
                 ]
             )
+        case b"fenced":
+            raise a.Fenced
+        case b"claims_lost":
+            raise a.ClaimsLost
     if value:
         raise StoreError(f"The store has moved to format {value.decode()}. Upgrade Redfelt.")
     raise StoreError("The store has been emptied. Restore a backup, then restart Redfelt.")

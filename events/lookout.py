@@ -3,6 +3,8 @@
 import time
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from events import append as a
 from events.errors import StoreError
 from events.fence import Fence, HalfRestored, Loss, Standing
@@ -22,10 +24,9 @@ class Lookout:
 
     def __call__(self, request: a.Append) -> a.Answer:
         seen = self.marks.highest()
-        stating = request.stating(f"saw {seen.epoch} {seen.position} {seen.hash}")
+        saw = f"saw {seen.epoch} {seen.position} {seen.hash}"
         try:
-            with a.named_refusals():
-                answer = self._log.append(stating)
+            answer = self._log.append(replace(request, condition=saw))
         except a.Fenced:
             if self.review().loss:
                 self._recover()

@@ -24,7 +24,8 @@ class StoreSettings(Settings, frozen=True):
         str, Meta(description="Holds the private Redis, the secrets and the first operator key.")
     ] = ".redfelt"
     redis_url: Annotated[
-        str | None, Meta(description="Your own Redis, instead of the private one.")
+        str | None,
+        Meta(description="Your own Redis, Sentinels or Cluster, instead of the private Redis."),
     ] = None
     redis_server: Annotated[
         str | None, Meta(description="The private Redis's program, if it is not on the PATH.")

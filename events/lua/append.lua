@@ -1,9 +1,9 @@
 -- The one way into the log. With no commits, it only confirms the heads.
 local log, meta, heads, due, snapshots, claims, memo_key = unpack(KEYS, 1, 7)
-local command, format, claim, claimant, memo, memo_ttl_ms, max_tail = unpack(ARGV, 1, 7)
+local command, condition, format, claim, claimant, memo, memo_ttl_ms, max_tail = unpack(ARGV, 1, 8)
 max_tail = tonumber(max_tail)
 
-local streams, commits, arg = {}, {}, 8
+local streams, commits, arg = {}, {}, 9
 for i = 8, #KEYS do
   local name, expected, head, due_at, snapshot = unpack(ARGV, arg, arg + 4)
   streams[i - 7] = {
@@ -16,23 +16,21 @@ for i = arg, #ARGV, 3 do
   commits[#commits + 1] = {stream = streams[tonumber(ARGV[i])], hash = ARGV[i + 1], body = ARGV[i + 2]}
 end
 
-local found_format, position, archived_time =
-  unpack(redis.call('HMGET', meta, 'format', 'position', 'archived_time'))
+local found_format, position, archived_time, epoch, fence, claim_count =
+  unpack(redis.call('HMGET', meta, 'format', 'position', 'archived_time', 'epoch', 'fence', 'claims'))
 if found_format ~= format then
   return {command, 'format', found_format or ''}
 end
 position = tonumber(position) or 0
-
-local epoch, fence, claim_count = unpack(redis.call('HMGET', meta, 'epoch', 'fence', 'claims'))
 epoch = epoch or '0'
 
 -- Only its own recovery passes a fence, and nobody builds on a log that lacks what they have seen.
 local function may_pass()
-  local recovers = string.match(command, '\nrecovers (%d+)$')
+  local recovers = string.match(condition, '^recovers (%d+)$')
   if fence or recovers then
     return fence and recovers == epoch
   end
-  local seen_epoch, seen, hash = string.match(command, '\nsaw (%d+) (%d+) (%S*)$')
+  local seen_epoch, seen, hash = string.match(condition, '^saw (%d+) (%d+) (%S*)$')
   if not seen then
     return true
   elseif seen_epoch ~= epoch or tonumber(seen) > position then
@@ -42,7 +40,7 @@ local function may_pass()
   return not entry or entry[2][4] == hash  -- one that has been archived is not here
 end
 if not may_pass() then
-  return redis.error_reply('FENCED The log may have lost commits.')
+  return {command, 'fenced', ''}
 end
 
 -- A request that was sent twice finds its own first commit in the place it asked for.
@@ -87,7 +85,7 @@ if claim ~= '' then
     return {command, 'claimed', holder}
   end
   if redis.call('HLEN', claims) < (tonumber(claim_count) or 0) then
-    return redis.error_reply('CLAIMS_LOST Run `redfelt rebuild`.')
+    return {command, 'claims_lost', ''}
   end
 end
 

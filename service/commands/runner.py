@@ -115,8 +115,7 @@ class Runner:
         return done.commit or self.streams.commit(kind, id, done.outcome.version)
 
     def _append(self, request: a.Append) -> a.Answer:
-        with a.named_refusals():
-            return self.streams.log.append(request)
+        return self.streams.log.append(request)
 
     def _settle(
         self, request: Request, intent: str, decide: Callable[[Work], Outcome]
