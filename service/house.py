@@ -11,11 +11,11 @@ from service import settings
 from service.access.credentials import Credentials
 from service.commands.refused import RefusedActions
 from service.commands.runner import Runner
-from service.keyring import Keyring
+from service.master_keys.keyring import Keyring
 from service.projections.history import History
 from service.projections.projector import Projector
 from service.settings import StoreSettings
-from service.shelving import ArchiveSettings, shelf_of
+from service.storage.shelving import ArchiveSettings, shelf_of
 
 
 def wall_clock() -> int:

@@ -9,11 +9,12 @@ from redis import RedisError
 from events.durability import DURABLE, check_durable
 from events.fence import Fence, HalfRestored
 from events.store import Store
-from service import recovery, settings
+from service import settings
 from service.house import House
-from service.keyring import Keyring
-from service.private_redis import PrivateRedis
+from service.master_keys.keyring import Keyring
 from service.settings import SetupError, StoreSettings
+from service.storage import recovery
+from service.storage.private_redis import PrivateRedis
 
 
 def open_store(environ: Mapping[str, str]) -> Store:

@@ -2,8 +2,8 @@ import secrets
 
 import pytest
 
-from service.private_redis import PrivateRedis
 from service.settings import StoreSettings
+from service.storage.private_redis import PrivateRedis
 from tests.kit import Casino
 
 

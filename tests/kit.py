@@ -14,7 +14,7 @@ from service.cli.main import main
 from service.commands.request import SYSTEM, Request, new_id
 from service.demo.bots import choose
 from service.house import House
-from service.keyring import Keyring, write_private
+from service.master_keys.keyring import Keyring, write_private
 from service.settings import StoreSettings, read
 from service.startup import open_house
 from tests.contract.description import check_answer

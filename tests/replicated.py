@@ -10,7 +10,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from events.durability import DURABLE
-from service.private_redis import find_server
+from service.storage.private_redis import find_server
 from tests.certificates import issue
 from tests.running import eventually, free_port
 

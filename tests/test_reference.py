@@ -5,8 +5,8 @@ import re
 import pytest
 import yaml
 
+from service.process.workers import WORKERS
 from service.settings import variable
-from service.workers import WORKERS
 from tests.reference import PAGES, declared_settings
 from tests.running import ROOT
 

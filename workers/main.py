@@ -8,14 +8,14 @@ from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 import click
 import structlog
 
-from service import flags
-from service.failures import plain_failures
 from service.house import House
-from service.logs import log_everything
-from service.rotation import require_keys
+from service.master_keys.rotation import require_keys
+from service.process import flags
+from service.process.failures import plain_failures
+from service.process.logs import log_everything
+from service.process.stopping import stop_on_signal
+from service.process.workers import WORKERS
 from service.startup import open_house
-from service.stopping import stop_on_signal
-from service.workers import WORKERS
 from workers.vitals import pulse_of
 
 LOOK_AGAIN_S = 0.1

@@ -14,8 +14,8 @@ from events.following import Route, follow
 from events.location import CLUSTER, SINGLE, locate
 from events.primary import primary_of
 from service.house import House
-from service.private_redis import PrivateRedis
 from service.settings import Settings, SetupError, StoreSettings
+from service.storage.private_redis import PrivateRedis
 
 NO_TIMEOUT = -1
 FAILURE_TTL_S = 3600  # RQ would keep a failed job for a year

@@ -19,7 +19,7 @@ from service.api.traffic import BEGAN, Traffic
 from service.commands.request import new_id
 from service.discovery import modules_in
 from service.house import House
-from service.keyring import KeyMissing
+from service.master_keys.keyring import KeyMissing
 
 _REQUEST_ID = "redfelt.request_id"
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from gunicorn.glogging import Logger
 
-from service.logs import log_everything
+from service.process.logs import log_everything
 
 
 class ServerLog(Logger):  # type: ignore[misc]

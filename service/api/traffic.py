@@ -6,8 +6,8 @@ import flask
 import structlog
 
 from service.house import House
-from service.logs import LogSettings
 from service.monitoring.meters import meters_of
+from service.process.logs import LogSettings
 
 BEGAN = "redfelt.began"
 CALLER = "redfelt.caller"

@@ -11,7 +11,7 @@ from typing import Any
 import gevent
 from gunicorn.workers.ggevent import GeventWorker
 
-from service.logs import log_crash
+from service.process.logs import log_crash
 
 LAST_CALL_S = 0.25  # for a request that is already on its way
 

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from events.commit import Entry
 from service.settings import SetupError
-from service.text_files import read_text
+from service.text.files import read_text
 
 FORMAT = "redfelt-evidence/1"
 EVIDENCE = "redfelt-evidence+jwt"

@@ -10,7 +10,7 @@ from service.audit.evidence_file import EvidenceRound, Statement
 from service.audit.rules.findings import Basis, Finding, VoidedRound
 from service.audit.rules.walk import NONSENSE
 from service.commands.kinds import TABLES
-from service.story import Story
+from service.text.story import Story
 
 _BASES: dict[Basis, str] = {
     "certain": "would have got back {}",

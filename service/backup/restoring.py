@@ -13,13 +13,13 @@ from events.errors import StoreError
 from events.fence import Fence, Gate, Loss
 from events.files import Files
 from events.log import PAGE
-from service import recovery
 from service.backup import kept
 from service.backup.taking import SEALING
 from service.house import House
-from service.keyring import Keyring
+from service.master_keys.keyring import Keyring
 from service.projections.rebuild import Progress, rebuild
 from service.settings import SetupError, StoreSettings
+from service.storage import recovery
 
 BATCH = 500
 BATCH_BYTES = 4 * 1024 * 1024

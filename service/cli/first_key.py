@@ -4,7 +4,7 @@ from events.commit import Actor
 from service.access.keys import all_keys, create_key
 from service.commands.request import Request
 from service.house import House
-from service.keyring import write_private
+from service.master_keys.keyring import write_private
 from service.settings import StoreSettings
 
 COMMAND_LINE = Actor("system", "command-line")

@@ -6,7 +6,7 @@ import click
 
 from service.cli import commands
 from service.discovery import names_in
-from service.failures import plain_failures
+from service.process.failures import plain_failures
 
 
 class Subcommands(click.Group):

@@ -13,9 +13,9 @@ from service.house import House
 from service.monitoring.audits import verdicts
 from service.monitoring.meters import SLOTS
 from service.monitoring.pulse import living, shared_totals
+from service.process.workers import WORKERS
 from service.webhooks.endpoints import all_webhooks
 from service.webhooks.views import shown
-from service.workers import WORKERS
 
 
 def scrape(house: House) -> bytes:

@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from service.settings import SetupError
-from service.text_files import read_text
+from service.text.files import read_text
 
 CHECKPOINT = "redfelt-checkpoint+jwt"
 RECEIPT = "redfelt-receipt+jwt"

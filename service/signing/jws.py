@@ -11,9 +11,9 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from jwt.utils import base64url_decode, base64url_encode
 from msgspec import Struct
 
-from service.keyring import Keyring
+from service.master_keys.keyring import Keyring
 from service.settings import SetupError
-from service.text_files import read_text
+from service.text.files import read_text
 
 ALGORITHM = "EdDSA"
 MAX_JWKS_BYTES = 1 << 20

@@ -1,9 +1,9 @@
 """A casino with some history, and everything that can be read from it."""
 
 from events.archive.run import Moved
-from service.archiving import archive
 from service.commands.request import SYSTEM, Request
 from service.signing.checkpoints import sign_checkpoint
+from service.storage.archiving import archive
 from tests.kit import Client
 from tests.service.reports.kit import download, made
 

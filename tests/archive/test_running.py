@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from service.settings import SetupError, StoreSettings, read
-from service.shelving import ArchiveSettings, shelf_of
+from service.storage.shelving import ArchiveSettings, shelf_of
 from tests.archive.kit import DAY
 from tests.running import REDFELT, Up, clean_environ, eventually
 from workers import jobs

@@ -13,8 +13,8 @@ from casino.table.actions import PlaceBet
 from casino.table.commands import Act
 from service.commands import tables
 from service.commands.request import SYSTEM, Request
-from service.private_redis import PrivateRedis
 from service.settings import StoreSettings
+from service.storage.private_redis import PrivateRedis
 from tests.archive.kit import memory, run
 from tests.kit import Casino
 

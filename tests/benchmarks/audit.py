@@ -23,9 +23,9 @@ from events.commit import Actor
 from service.commands import tables
 from service.commands.kinds import TABLES
 from service.commands.request import SYSTEM, Request
-from service.private_redis import PrivateRedis
 from service.settings import StoreSettings
 from service.signing.checkpoints import sign_checkpoint
+from service.storage.private_redis import PrivateRedis
 from tests.kit import Casino
 
 GAMES = ["red_dog"] * 8 + ["red_carpet"] * 2

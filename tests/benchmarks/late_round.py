@@ -4,8 +4,8 @@ import tempfile
 
 import click
 
-from service.private_redis import PrivateRedis
 from service.settings import StoreSettings
+from service.storage.private_redis import PrivateRedis
 from tests.kit import Casino
 from tests.service.commands.cost import costs_at
 

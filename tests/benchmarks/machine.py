@@ -15,8 +15,8 @@ from pathlib import Path
 
 import psutil
 
-from service.private_redis import find_server
-from service.workers import WORKERS
+from service.process.workers import WORKERS
+from service.storage.private_redis import find_server
 
 START_S = 120
 PACKAGES = ("flask", "gunicorn", "granian", "msgspec", "marshmallow", "redis", "eventsourcing")

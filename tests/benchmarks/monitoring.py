@@ -14,8 +14,8 @@ from service.commands.request import SYSTEM, Done, Outcome, Request
 from service.monitoring.meters import Meters
 from service.monitoring.metrics import scrape
 from service.monitoring.stakes import StakeCount
-from service.private_redis import PrivateRedis
 from service.settings import StoreSettings
+from service.storage.private_redis import PrivateRedis
 from tests.kit import Casino
 
 TABLES = 2000

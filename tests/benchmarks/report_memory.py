@@ -11,9 +11,9 @@ import tempfile
 
 import click
 
-from service.private_redis import PrivateRedis
 from service.reports.streams import KINDS
 from service.settings import StoreSettings
+from service.storage.private_redis import PrivateRedis
 from tests.benchmarks.audit import GAMES, play
 from tests.kit import Casino
 from tests.service.reports.kit import ask

@@ -2,8 +2,8 @@
 
 from contextlib import contextmanager
 
-from service.private_redis import PrivateRedis
 from service.settings import StoreSettings
+from service.storage.private_redis import PrivateRedis
 from tests.benchmarks.machine import scratch
 from tests.benchmarks.stacks import CHIPS, RATE_LIMITS
 from tests.kit import Casino

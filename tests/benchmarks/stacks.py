@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from service.api.server import ServerSettings, gunicorn_command, listen
-from service.private_redis import PrivateRedis
 from service.settings import StoreSettings, read
+from service.storage.private_redis import PrivateRedis
 from tests.benchmarks.machine import Failed, process, require_alive, scratch, wait_for
 from tests.benchmarks.peer.application import RedDog
 from tests.benchmarks.peer.stores import STORES

@@ -13,8 +13,8 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from events.durability import DURABLE
-from service.private_redis import find_server
 from service.startup import open_house
+from service.storage.private_redis import find_server
 from tests.drills.launcher import SKEW
 from tests.drills.proxy import Proxy, is_acknowledgement, is_commit
 from tests.running import ROOT, clean_environ, eventually, free_port

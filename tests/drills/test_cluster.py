@@ -12,8 +12,8 @@ from events import confirming, following
 from events.confirming import Unconfirmed
 from events.errors import StoreError
 from events.store import Store
-from service import recovery
 from service.startup import open_store
+from service.storage import recovery
 from tests.kit import Casino, Client
 from tests.replicated import Cluster, be_patient, until
 from tests.running import clean_environ

@@ -2,7 +2,7 @@
 
 import pytest
 
-from service import recovery
+from service.storage import recovery
 from tests.kit import Casino
 from tests.replicated import Sentinels, be_patient, until
 

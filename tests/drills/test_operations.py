@@ -11,9 +11,9 @@ from contextlib import closing
 import pytest
 
 from events.store import Store
-from service.keyring import Keyring
+from service.master_keys.keyring import Keyring
 from service.monitoring.pulse import living
-from service.private_redis import find_server
+from service.storage.private_redis import find_server
 from tests.drills.test_up import child, processes, redfelt
 from tests.running import Up, eventually, free_port
 from tests.served import Served

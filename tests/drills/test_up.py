@@ -13,8 +13,8 @@ from contextlib import closing, suppress
 import pytest
 import requests
 
-from service.private_redis import PrivateRedis
 from service.settings import StoreSettings
+from service.storage.private_redis import PrivateRedis
 from tests.running import REDFELT, Up, eventually
 from tests.served import Served
 

@@ -11,8 +11,8 @@ from events.errors import StoreError
 from events.log import Log, _answer
 from events.store import Store
 from events.streams import Streams
-from service.private_redis import PrivateRedis
 from service.settings import StoreSettings
+from service.storage.private_redis import PrivateRedis
 from tests.events.tally import add, contents, new_log, total
 from tests.running import eventually
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from service.keyring import Keyring
+from service.master_keys.keyring import Keyring
 from service.signing import jws
 from service.signing.claims import RECEIPT, Receipt
 from service.webhooks.endpoints import all_webhooks, secret_of

@@ -8,8 +8,13 @@ import pytest
 from casino.event import name_of
 from casino.games import GAMES
 from casino.table.events import TABLE_EVENTS
-from service.story import TOLD, major_units, printable, sentences
+from service.text.printing import major_units, printable
+from service.text.story import TOLD, Story
 from tests.running import clean_environ
+
+
+def sentences(events, *money):
+    return list(map(Story(*money).sentence, events))
 
 
 def event(type, **facts):
@@ -58,5 +63,6 @@ def test_an_unknown_event_is_shown_as_it_is():
 
 
 def test_the_story_needs_neither_the_store_nor_the_rules():
-    check = "import sys, service.story; assert not {'redis', 'casino', 'events'} & set(sys.modules)"
+    check = "import sys, service.text.story; "
+    check += "assert not {'redis', 'casino', 'events'} & set(sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], env=clean_environ()).returncode == 0

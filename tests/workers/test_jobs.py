@@ -3,8 +3,8 @@ import sys
 import threading
 from contextlib import contextmanager
 
-from service.private_redis import PrivateRedis
 from service.settings import StoreSettings
+from service.storage.private_redis import PrivateRedis
 from tests.kit import Casino
 from tests.running import clean_environ, eventually
 from tests.service.reports.kit import ask

@@ -2,8 +2,8 @@
 
 import threading
 
-from service import recovery
 from service.house import House
+from service.storage import recovery
 from workers.loop import keep_going
 
 EVERY_S = 1.0

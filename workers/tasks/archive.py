@@ -6,9 +6,9 @@ import time
 import structlog
 
 from events.archive.run import Moved
-from service.archiving import archive
 from service.house import House
-from service.shelving import ArchiveSettings
+from service.storage.archiving import archive
+from service.storage.shelving import ArchiveSettings
 
 TURN_S = 30.0  # then reports get a turn, and the job is queued again
 

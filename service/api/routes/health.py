@@ -7,9 +7,9 @@ from casino.refusals import Reason, Refusal
 from service.api import fields
 from service.api.problems import answered_with
 from service.api.route import ANYONE, Call, route
-from service.keyring import KeyMissing
+from service.master_keys.keyring import KeyMissing
+from service.master_keys.rotation import require_keys
 from service.monitoring.pulse import living
-from service.rotation import require_keys
 
 NO_TIMERS = answered_with(
     503,

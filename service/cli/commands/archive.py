@@ -5,11 +5,11 @@ import re
 import click
 
 from events.archive.run import Moved
-from service import flags
-from service.archiving import archive
 from service.cli.progress import progress_bar
-from service.shelving import MAX_AGE_MS, ArchiveSettings
+from service.process import flags
 from service.startup import visit
+from service.storage.archiving import archive
+from service.storage.shelving import MAX_AGE_MS, ArchiveSettings
 
 UNIT_MS = {"s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000}
 

@@ -7,16 +7,16 @@ from pathlib import Path
 import click
 import msgspec
 
-from service import flags
 from service.audit.log_audit import Audit, audit_log
 from service.audit.telling import finding_lines, void_lines
 from service.cli.progress import progress_bar
 from service.monitoring.audits import note_verdict
+from service.process import flags
 from service.settings import SetupError
 from service.signing import jws
 from service.signing.claims import CHECKPOINT, Checkpoint, tokens_in
 from service.startup import visit
-from service.story import printable
+from service.text.printing import printable
 
 FILE = click.Path(path_type=Path)
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from service import flags
 from service.backup.taking import take
 from service.cli.progress import progress_bar
+from service.process import flags
 from service.settings import SetupError
 from service.startup import visit
 

@@ -2,8 +2,8 @@
 
 import click
 
-from service import flags
 from service.cli.first_key import ensure_operator_key
+from service.process import flags
 from service.startup import visit
 
 

@@ -4,12 +4,12 @@ import click
 from marshmallow import ValidationError
 
 from casino.times import timestamp
-from service import flags
 from service.access import keys
 from service.access.roles import KEY_ROLES
 from service.api import fields
 from service.cli.first_key import COMMAND_LINE
 from service.commands.request import Request
+from service.process import flags
 from service.startup import visit
 
 

@@ -2,8 +2,8 @@
 
 import click
 
-from service import flags
 from service.cli.progress import progress_bar
+from service.process import flags
 from service.projections.rebuild import MAX_DIFFERENCES, rebuild
 from service.startup import visit
 

@@ -10,10 +10,10 @@ import click
 import msgspec
 
 from events.paging import Window
-from service import flags
 from service.cli.progress import progress_bar
 from service.commands import currencies
-from service.failures import CouldNotRun
+from service.process import flags
+from service.process.failures import CouldNotRun
 from service.reconcile import period
 from service.reconcile.amounts import MARKS
 from service.reconcile.comparison import Comparison, Finding

@@ -2,9 +2,9 @@
 
 import click
 
-from service import flags
-from service.recovery import report_loss
+from service.process import flags
 from service.startup import visit
+from service.storage.recovery import report_loss
 
 MAX_REASON = 500
 

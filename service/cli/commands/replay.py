@@ -10,14 +10,15 @@ import msgspec
 from casino.event import STAFF
 from casino.games import GAMES
 from casino.refusals import Refusal
-from service import flags
+from service.process import flags
 from service.projections.history import FoundRound
 from service.projections.refusals import ShownRefusal, shown_refusals
 from service.projections.replay import replay, seat_viewer
 from service.projections.updates import Cause, Update
 from service.settings import ID_PATTERN
 from service.startup import visit
-from service.story import Story, printable
+from service.text.printing import printable
+from service.text.story import Story
 
 _ROUND = re.compile(f"({ID_PATTERN.strip('^$')})/([0-9]{{1,16}})")
 

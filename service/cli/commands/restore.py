@@ -10,10 +10,11 @@ import click
 from casino.times import timestamp
 from events.backup.reading import Reader
 from events.backup.records import BadBackup
-from service import flags, settings
+from service import settings
 from service.backup import restoring
 from service.cli.progress import progress_bar
 from service.house import House
+from service.process import flags
 from service.settings import SetupError, StoreSettings
 from service.startup import open_store, running_redis
 

@@ -2,9 +2,9 @@
 
 import click
 
-from service import flags
+from service.master_keys.rotation import require_keys, rotate
 from service.monitoring.pulse import living
-from service.rotation import require_keys, rotate
+from service.process import flags
 from service.startup import visit
 
 

@@ -4,10 +4,10 @@ import os
 
 import click
 
-from service import flags
 from service.api.app import create_app
 from service.api.server import ServerSettings, gunicorn_command, listen
-from service.rotation import require_keys
+from service.master_keys.rotation import require_keys
+from service.process import flags
 from service.startup import open_house
 
 

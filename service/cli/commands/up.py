@@ -9,20 +9,21 @@ from contextlib import ExitStack, closing, contextmanager
 import click
 import structlog
 
-from service import flags, settings
+from service import settings
 from service.api.app import create_app
 from service.api.server import ServerSettings, gunicorn_command, listen, python
 from service.cli.first_key import ensure_operator_key
 from service.cli.supervisor import Child, stop_all
 from service.demo.tables import DemoSettings, open_demo_tables
 from service.house import House
-from service.logs import log_everything
-from service.private_redis import PrivateRedis
-from service.rotation import require_keys
+from service.master_keys.rotation import require_keys
+from service.process import flags
+from service.process.logs import log_everything
+from service.process.stopping import children_spared_ctrl_c, stop_on_signal
+from service.process.workers import WORKERS
 from service.settings import SetupError, StoreSettings
 from service.startup import visit
-from service.stopping import children_spared_ctrl_c, stop_on_signal
-from service.workers import WORKERS
+from service.storage.private_redis import PrivateRedis
 
 HOST = "127.0.0.1"
 WATCH_S = 0.1

@@ -13,7 +13,7 @@ from service.audit.verify import Verdict, verify
 from service.settings import SetupError
 from service.signing.claims import tokens_in
 from service.signing.jws import read_jwks
-from service.story import printable
+from service.text.printing import printable
 
 FILE = click.Path(path_type=Path)
 

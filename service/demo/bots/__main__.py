@@ -13,9 +13,9 @@ import structlog
 
 from events.errors import STORE_FAILURES
 from service.demo.bots.company import Bots
-from service.logs import configure_logs
+from service.process.logs import configure_logs
+from service.process.stopping import stop_on_signal
 from service.startup import reopen_house
-from service.stopping import stop_on_signal
 
 LOOK_S = 0.1
 RETRY_S = 1.0

@@ -13,7 +13,7 @@ from casino.times import milliseconds
 from service.reports import periods
 from service.reports.formats import charts
 from service.reports.sheet import Row, Section, Sheet
-from service.story import printable
+from service.text.printing import major_units, printable
 
 MAX_ROWS = 5000  # of a section; a browser cannot show a million
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
@@ -39,9 +39,7 @@ def label(name: str) -> str:
 
 
 def money(amount: int, decimals: int) -> str:
-    whole, part = divmod(abs(amount), 10**decimals)
-    sign = "\N{MINUS SIGN}" if amount < 0 else ""
-    return f"{sign}{whole:,}" + (f".{part:0{decimals}d}" if decimals else "")
+    return major_units(amount, decimals).replace("-", "\N{MINUS SIGN}")
 
 
 @cache

@@ -6,8 +6,8 @@ import tempfile
 
 import click
 
-from service.private_redis import PrivateRedis
 from service.settings import StoreSettings
+from service.storage.private_redis import PrivateRedis
 from tests.drills.planted import BUGS
 from tests.drills.simulation.run import simulate
 

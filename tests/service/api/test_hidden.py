@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from service.logs import configure_logs
+from service.process.logs import configure_logs
 from service.projections import updates
 from tests.service.api.test_red_carpet import ACTIONS, offered, start
 

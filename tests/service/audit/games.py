@@ -16,7 +16,7 @@ from service.commands import tables, wallets
 from service.commands.request import SYSTEM, Request, new_id
 from service.demo.bots import choose
 from service.projections import updates
-from service.recovery import ALL, RECOVERIES, RecoveryStarted
+from service.storage.recovery import ALL, RECOVERIES, RecoveryStarted
 
 OPERATOR = Actor("operator", "pit")
 CROUPIER = Actor("croupier", "box")

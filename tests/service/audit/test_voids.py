@@ -3,7 +3,7 @@
 from casino.table.commands import Void
 from service.commands import tables
 from service.commands.request import SYSTEM, Request
-from service.recovery import report_loss
+from service.storage.recovery import report_loss
 from tests.kit import Casino
 from tests.service.audit.forgery import only, run
 

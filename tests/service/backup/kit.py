@@ -6,10 +6,10 @@ from contextlib import contextmanager
 
 from click.testing import CliRunner
 
-from service import recovery
 from service.cli.main import main
-from service.private_redis import PrivateRedis
 from service.settings import StoreSettings, read
+from service.storage import recovery
+from service.storage.private_redis import PrivateRedis
 from tests.kit import Casino, Client, Player
 from tests.running import eventually
 

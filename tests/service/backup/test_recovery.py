@@ -7,9 +7,9 @@ import pytest
 
 from events.fence import Fence, Gate, Loss
 from events.marks import Mark, Marks
-from service import recovery
 from service.commands import tables
 from service.startup import open_house, reopen_house
+from service.storage import recovery
 from tests.kit import Casino
 from tests.service.backup.kit import (
     OwnRedis,

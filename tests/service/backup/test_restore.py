@@ -9,7 +9,7 @@ from events.files import CHUNK, Files
 from service.backup import restoring
 from service.backup.taking import take
 from service.commands.kinds import PLAYERS
-from service.keyring import Keyring
+from service.master_keys.keyring import Keyring
 from service.settings import StoreSettings, read
 from service.startup import open_store, visit
 from service.webhooks.progress import Progress, Saved

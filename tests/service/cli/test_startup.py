@@ -9,10 +9,10 @@ import pytest
 from click.testing import CliRunner
 
 from service.cli.main import main
-from service.keyring import Keyring
-from service.private_redis import PrivateRedis
+from service.master_keys.keyring import Keyring
 from service.settings import StoreSettings
 from service.startup import open_store
+from service.storage.private_redis import PrivateRedis
 from tests.running import REDFELT, clean_environ
 
 

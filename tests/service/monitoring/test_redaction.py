@@ -5,8 +5,8 @@ import json
 import pytest
 import structlog
 
-from service.logs import configure_logs
-from service.redaction import Redactor
+from service.process.logs import configure_logs
+from service.process.redaction import Redactor
 
 
 @pytest.fixture(autouse=True)

@@ -6,7 +6,7 @@ import pytest
 
 from service.commands.request import new_id
 from service.house import wall_clock
-from service.story import TOLD
+from service.text.story import TOLD
 from tests.browser import PHONE, browser, expect, pages
 from tests.running import ROOT
 from tests.service.office.kit import (

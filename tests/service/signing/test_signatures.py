@@ -8,7 +8,7 @@ from joserfc.jwk import KeySet
 
 from events.errors import LogDamaged
 from service.commands.request import SYSTEM, Request
-from service.keyring import Keyring
+from service.master_keys.keyring import Keyring
 from service.settings import SetupError
 from service.signing import checkpoints, jws
 from service.signing.claims import CHECKPOINT, RECEIPT, Checkpoint, Receipt, tokens_in

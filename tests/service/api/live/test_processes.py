@@ -10,8 +10,8 @@ import pytest
 import requests
 
 from service.house import wall_clock
-from service.private_redis import PrivateRedis
 from service.settings import StoreSettings
+from service.storage.private_redis import PrivateRedis
 from tests.browser import browser, pages  # noqa: F401
 from tests.kit import Casino
 from tests.running import eventually

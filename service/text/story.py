@@ -4,27 +4,16 @@ It only words what the events say. It knows no rules and no store, so a verifier
 """
 
 import json
-import unicodedata
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import msgspec
 
+from service.text.printing import major_units, printable
+
 Facts = Mapping[str, Any]
 
 _BY = {"timeout": " (by timeout)", "rule": " (by rule)", "operator": " (by the operator)"}
-_UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp"}
-_DIRECTION_CHANGES = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
-
-
-def printable(text: str) -> str:
-    """Spells out whatever could move a terminal's cursor, start a line or reverse one."""
-    return "".join(ascii(each)[1:-1] if _is_active(each) else each for each in text)
-
-
-def major_units(amount: int, decimals: int) -> str:
-    whole, part = divmod(abs(amount), 10**decimals)
-    return f"{'-' if amount < 0 else ''}{whole:,}" + (f".{part:0{decimals}}" if decimals else "")
 
 
 class Story:
@@ -51,21 +40,6 @@ class Story:
     def seat(self, number: int) -> str:
         name = self.names.get(number)
         return f"Seat {number}" if name is None else f"Seat {number} ({name})"
-
-
-def sentences(
-    events: Iterable[Any], currency: str, decimals: int, names: Mapping[int, str] | None = None
-) -> list[str]:
-    """One line for each event, safe to print."""
-    story = Story(currency, decimals, names)
-    return [story.sentence(event) for event in events]
-
-
-def _is_active(character: str) -> bool:
-    return (
-        unicodedata.category(character) in _UNPRINTABLE
-        or unicodedata.bidirectional(character) in _DIRECTION_CHANGES
-    )
 
 
 def _cards(facts: Facts) -> str:

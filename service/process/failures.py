@@ -8,7 +8,7 @@ from redis import RedisError
 
 from casino.refusals import Refusal
 from events.errors import StoreError
-from service.logs import configure_logs
+from service.process.logs import configure_logs
 from service.settings import SetupError
 
 

@@ -12,7 +12,7 @@ from msgspec import Meta
 from structlog.typing import EventDict
 
 from service import settings
-from service.redaction import Redactor, told, traced
+from service.process.redaction import Redactor, told, traced
 
 
 class LogSettings(settings.Settings, frozen=True):

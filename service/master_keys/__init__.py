@@ -1,0 +1,1 @@
+"""The keys from which every seed and signature is derived."""

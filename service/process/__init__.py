@@ -1,0 +1,1 @@
+"""What every command and worker has: flags, logs, plain failures and an orderly stop."""

@@ -1,0 +1,1 @@
+"""Text for people: what is printed for them, and the files that they save."""

@@ -1,0 +1,23 @@
+"""Users' words and amounts, made fit to print."""
+
+import unicodedata
+
+_UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp"}
+_DIRECTION_CHANGES = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
+
+
+def printable(text: str) -> str:
+    """Spells out whatever could move a terminal's cursor, start a line or reverse one."""
+    return "".join(ascii(each)[1:-1] if _is_active(each) else each for each in text)
+
+
+def major_units(amount: int, decimals: int) -> str:
+    whole, part = divmod(abs(amount), 10**decimals)
+    return f"{'-' if amount < 0 else ''}{whole:,}" + (f".{part:0{decimals}}" if decimals else "")
+
+
+def _is_active(character: str) -> bool:
+    return (
+        unicodedata.category(character) in _UNPRINTABLE
+        or unicodedata.bidirectional(character) in _DIRECTION_CHANGES
+    )
