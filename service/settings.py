@@ -28,7 +28,7 @@ class StoreSettings(Settings, frozen=True):
         Meta(description="Your own Redis, Sentinels or Cluster, instead of the private Redis."),
     ] = None
     redis_server: Annotated[
-        str | None, Meta(description="The private Redis's program, if it is not on the PATH.")
+        str | None, Meta(description="The private Redis's program, instead of the PATH's.")
     ] = None
     namespace: Annotated[
         str, Meta(pattern=ID_PATTERN, description="Keeps casinos apart in one Redis.")
@@ -36,6 +36,13 @@ class StoreSettings(Settings, frozen=True):
     secrets_file: Annotated[
         str | None, Meta(description="The master keys; `secrets.json` in the data folder if unset.")
     ] = None
+
+    def check(self) -> None:
+        for name in ("data_dir", "secrets_file"):
+            try:
+                Path(getattr(self, name) or "").expanduser().resolve()
+            except RuntimeError as error:  # an unknown ~user, or a loop of links
+                raise SetupError(f"{variable(name)} is not usable: {error}") from None
 
     @property
     def folder(self) -> Path:
@@ -63,6 +70,8 @@ def read(kind: type[T], environ: Mapping[str, str]) -> T:
                 values[field.name] = msgspec.convert(text, field.type, strict=False)
             except msgspec.ValidationError as error:
                 raise SetupError(f"{variable(field.name)} is not usable: {error}.") from None
+            except UnicodeError:
+                raise SetupError(f"{variable(field.name)} is not UTF-8 text.") from None
     settings = kind(**values)
     settings.check()
     return settings

@@ -16,6 +16,8 @@ REDFELT = [sys.executable, "-m", "service.cli"]
 
 def clean_environ(**settings):
     ours = {name: value for name, value in os.environ.items() if not name.startswith("REDFELT_")}
+    if server := os.environ.get("REDFELT_REDIS_SERVER"):
+        ours["REDFELT_REDIS_SERVER"] = server
     return ours | {"PYTHONPATH": str(ROOT)} | settings
 
 

@@ -16,6 +16,7 @@ from service.process.logs import log_everything
 from service.process.stopping import stop_on_signal
 from service.process.workers import WORKERS
 from service.startup import open_house
+from service.version import VERSION
 from workers.vitals import pulse_of
 
 LOOK_AGAIN_S = 0.1
@@ -24,10 +25,11 @@ LOOK_AGAIN_S = 0.1
 @click.command("redfelt-worker", context_settings={"help_option_names": ["-h", "--help"]})
 @click.argument("names", nargs=-1, type=click.Choice(WORKERS))
 @flags.data_dir
+@click.version_option(VERSION)
 def main(names: tuple[str, ...], data_dir: str | None) -> None:
     """Run the named background workers, or all of them, on the Redis at REDFELT_REDIS_URL.
 
-    Any number of each may run at once.
+    Any number of each may run at once. Exit status: 0 stopped in order, 2 could not run.
     """
     stop, names = stop_on_signal(), tuple(dict.fromkeys(names or WORKERS))
     with plain_failures():

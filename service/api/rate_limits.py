@@ -32,7 +32,7 @@ def _rate(of: str) -> Meta:
 
 
 class RateLimitSettings(Settings, frozen=True):
-    rate_limit: Annotated[int, _rate("for one player, in each API process")] = 200
+    player_rate_limit: Annotated[int, _rate("for one player, in each API process")] = 200
     key_rate_limit: Annotated[int, _rate("for one key, in each API process")] = 5000
     address_rate_limit: Annotated[int, _rate("from one address with no good credential")] = 200
     trusted_proxies: Annotated[
@@ -78,7 +78,7 @@ class RateLimits:
     """A good credential never counts against its address, so a shared one locks nobody out."""
 
     def __init__(self, settings: RateLimitSettings) -> None:
-        self.players = Limit(settings.rate_limit)
+        self.players = Limit(settings.player_rate_limit)
         self.keys = Limit(settings.key_rate_limit)
         self.anonymous = Limit(settings.address_rate_limit)
         self.failures = Limit(settings.address_rate_limit)

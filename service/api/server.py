@@ -18,9 +18,11 @@ class ServerSettings(Settings, frozen=True):
     host: Annotated[str, Meta(description="The address that `redfelt serve` listens on.")] = (
         "127.0.0.1"
     )
-    port: Annotated[int, Meta(ge=0, le=65535, description="0 picks a free one.")] = 8000
+    port: Annotated[
+        int, Meta(ge=0, le=65535, description="The API's port; 0 picks a free one.")
+    ] = 8000
     web_workers: Annotated[
-        int | None, Meta(description="API processes; if unset, one a core, up to 8.")
+        int | None, Meta(description="API processes, 1 to 256; if unset, one a core, up to 8.")
     ] = None
     max_streams: Annotated[
         int, Meta(ge=0, le=1_000_000, description="Open streams in each API process.")

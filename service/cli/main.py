@@ -7,6 +7,7 @@ import click
 from service.cli import commands
 from service.discovery import names_in
 from service.process.failures import plain_failures
+from service.version import VERSION
 
 
 class Subcommands(click.Group):
@@ -27,7 +28,7 @@ class Subcommands(click.Group):
 
 
 @click.group("redfelt", cls=Subcommands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="redfelt")
+@click.version_option(VERSION)
 def main() -> None:
     """A casino table backend: every chip accounted for, every round provable.
 

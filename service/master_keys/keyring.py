@@ -139,7 +139,7 @@ def _read(path: Path) -> SecretsFile:
             f"There is no secrets file at {path}. Point REDFELT_SECRETS_FILE or --data-dir at "
             "this casino's, or start a new casino with `redfelt up` or `redfelt init`."
         ) from None
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise SetupError(f"The secrets file {path} cannot be read: {error}.") from None
 
 

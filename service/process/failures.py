@@ -1,5 +1,8 @@
 """On the command line, a failure that we can name is one line and exit status 2."""
 
+import io
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,6 +12,7 @@ from redis import RedisError
 from casino.refusals import Refusal
 from events.errors import StoreError
 from service.process.logs import configure_logs
+from service.process.variables import warn_of_unknown
 from service.settings import SetupError
 
 
@@ -18,8 +22,11 @@ class CouldNotRun(click.ClickException):
 
 @contextmanager
 def plain_failures() -> Iterator[None]:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         configure_logs()
+        warn_of_unknown(os.environ)
         yield
     except BrokenPipeError:
         raise  # click ends quietly

@@ -6,12 +6,21 @@ import click
 
 from service.settings import variable
 
+
+def help_for(setting: str, text: str, default: str) -> str:
+    return f"{text}  [setting: {variable(setting)}; default: {default}]"
+
+
 data_dir = click.option(
-    "--data-dir", metavar="FOLDER", help="The casino's folder.  [default: .redfelt]"
+    "--data-dir", metavar="FOLDER", help=help_for("data_dir", "The casino's folder.", ".redfelt")
 )
 port = click.option(
-    "--port", type=click.IntRange(0, 65535), help="0 picks a free one.  [default: 8000]"
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="PORT",
+    help=help_for("port", "0 picks a free one.", "8000"),
 )
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 
 def environ(**flags: object) -> dict[str, str]:

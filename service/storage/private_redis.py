@@ -27,6 +27,7 @@ STOP_TIMEOUT_S = 30
 
 
 def find_server(named: str | None = None) -> str:
+    named = named or os.environ.get("REDFELT_REDIS_SERVER")
     places = os.pathsep.join([os.environ.get("PATH", ""), str(Path(sys.prefix, "bin"))])
     for name in [named] if named else ["redis-server", "valkey-server"]:
         if found := shutil.which(name, path=places):

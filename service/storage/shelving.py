@@ -84,7 +84,9 @@ def _bucket(name: str, prefix: str, chosen: ArchiveSettings) -> Shelf:
     if not _is_address(endpoint):
         raise SetupError("REDFELT_ARCHIVE_ENDPOINT is not usable: give https://host[:port].")
     if find_spec("botocore") is None:
-        raise SetupError("An archive in a bucket needs an extra: pip install 'redfelt[s3]'.")
+        raise SetupError(
+            "An archive in a bucket needs botocore, which Redfelt's `s3` extra installs."
+        )
     from events.archive.bucket import Bucket
 
     return Bucket(name, prefix, endpoint, chosen.archive_region, key, secret)

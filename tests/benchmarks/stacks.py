@@ -20,7 +20,7 @@ from tests.running import Up, clean_environ, free_port
 HOST = "127.0.0.1"
 CHIPS = 10**9
 # Raised, not off, so that every request is still counted.
-RATE_LIMITS = {f"REDFELT_{name}RATE_LIMIT": "1000000" for name in ("", "KEY_", "ADDRESS_")}
+RATE_LIMITS = {f"REDFELT_{name}RATE_LIMIT": "1000000" for name in ("PLAYER_", "KEY_", "ADDRESS_")}
 
 
 @dataclass

@@ -60,7 +60,7 @@ def test_the_guide_gives_a_working_table(tmp_path, monkeypatch, pages):
     with served(operators_site(back_end)) as origin:
         settings = {"REDFELT_CORS_ORIGINS": origin, "REDFELT_WEBHOOK_ALLOW_PRIVATE": "true"}
         with Up(tmp_path / "casino", **settings) as up:
-            monkeypatch.setenv("REDFELT_URL", up.url)
+            monkeypatch.setenv("CASINO_URL", up.url)
             monkeypatch.setenv("OPERATOR_KEY", up.operator_key)
             monkeypatch.setenv("WEBHOOK_URL", f"{origin}/redfelt")
             exec(snippets("python"), back_end)

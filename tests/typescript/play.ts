@@ -7,7 +7,7 @@ type Shapes = components["schemas"];
 
 function client(token: string) {
   const headers = { Authorization: `Bearer ${token}` };
-  return createClient<paths>({ baseUrl: process.env.REDFELT_URL ?? "", headers });
+  return createClient<paths>({ baseUrl: process.env.CASINO_URL ?? "", headers });
 }
 
 async function ok<T>(request: Promise<{ data?: T; error?: Shapes["Problem"] }>): Promise<T> {

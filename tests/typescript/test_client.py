@@ -29,9 +29,7 @@ def test_a_generated_client_compiles_strictly_and_plays_a_round(casino, tmp_path
 
     with served(casino.app) as url:
         key = casino.operator.token
-        played = json.loads(
-            run("node", "play.js", folder=folder, REDFELT_URL=url, OPERATOR_KEY=key)
-        )
+        played = json.loads(run("node", "play.js", folder=folder, CASINO_URL=url, OPERATOR_KEY=key))
 
     record = casino.operator.get("/v1/tables/main/rounds/1")
     (result,) = record["results"]

@@ -2,7 +2,6 @@
 
 import inspect
 from functools import cache
-from importlib.metadata import version
 from typing import Any
 
 import msgspec
@@ -18,6 +17,7 @@ from service.api.openapi.requests import Requests
 from service.api.openapi.security import SCHEMES, security
 from service.api.openapi.webhooks import describe_webhooks
 from service.api.route import Route
+from service.version import VERSION
 
 _ABOUT = """\
 An event-sourced casino table backend for Red Dog and Red Carpet.
@@ -54,7 +54,7 @@ def _describe(routes: list[Route]) -> Json:
     tags = {_tag(route): _docstring(inspect.getmodule(route.function))[0] for route in routes}
     return {
         "openapi": "3.1.0",
-        "info": {"title": "Redfelt", "version": version("redfelt"), "description": _ABOUT},
+        "info": {"title": "Redfelt", "version": VERSION, "description": _ABOUT},
         "servers": [{"url": "/"}],
         "tags": [{"name": name, "description": tags[name]} for name in sorted(tags)],
         "paths": paths,

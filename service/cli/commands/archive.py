@@ -29,7 +29,7 @@ def _age_ms(context: click.Context, option: click.Parameter, text: str | None) -
     "--older-than",
     metavar="AGE",
     callback=_age_ms,
-    help="Such as 12h or 30d; 0 for everything.  [default: 7d]",
+    help=flags.help_for("archive_age_ms", "Such as 90s, 15m, 12h or 30d; 0 for everything.", "7d"),
 )
 def command(data_dir: str | None, older_than: int | None) -> None:
     """Move old history from Redis to the archive.

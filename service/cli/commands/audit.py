@@ -37,13 +37,14 @@ FILE = click.Path(path_type=Path)
     metavar="JWKS",
     help="The public keys that signed those checkpoints.  [default: the casino's own]",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@flags.as_json
 def command(
     data_dir: str | None, files: tuple[Path, ...], keys: Path | None, as_json: bool
 ) -> None:
-    """Check the whole log: its hashes, every card, action and payout, and the read models.
+    """Check the whole log, and the read models.
 
-    Play can go on meanwhile. Exits with 1 if a finding stands that no adjustment has corrected.
+    It checks the hashes, and every card, action and payout. Play can go on meanwhile. Exits with 1
+    if a finding stands that no adjustment has corrected.
     """
     given = jws.read_jwks(keys) if keys else None
     with visit(flags.environ(data_dir=data_dir)) as house:

@@ -24,7 +24,7 @@ def command(file: Path, data_dir: str | None, overwrite: bool) -> None:
     if str(file) == "-" or (file.exists() and not file.is_file()):
         raise SetupError("A backup is written to an ordinary file. Give a file's name.")
     with visit(flags.environ(data_dir=data_dir)) as house, progress_bar("Backing up") as progress:
-        if file.resolve() == house.keyring.path.resolve():
+        if file.exists() and file.samefile(house.keyring.path):
             raise SetupError(f"{file} is the casino's secrets file. Choose another name.")
         beginning, end = take(house, file, progress, overwrite=overwrite)
     size = file.stat().st_size

@@ -20,10 +20,12 @@ def command() -> None:
 
 @command.command()
 @flags.data_dir
-@click.option("--role", type=click.Choice(sorted(KEY_ROLES)), required=True)
-@click.option("--name", required=True, help="Recorded with all that the key does.")
+@click.option(
+    "--role", type=click.Choice(sorted(KEY_ROLES)), required=True, help="What the key may do."
+)
+@click.option("--name", required=True, metavar="NAME", help="Recorded with all that the key does.")
 def create(data_dir: str | None, role: str, name: str) -> None:
-    """Print a new key. It cannot be shown again."""
+    """Make a key, and print it. It cannot be shown again."""
     try:
         fields.text(64).deserialize(name).encode()
     except ValidationError as error:

@@ -27,15 +27,39 @@ _NEXT_PAIR = re.compile(rf",\s*(?=(?:{'|'.join(FIELDS)})\s*=)", re.IGNORECASE)
 
 @click.command("reconcile")
 @click.argument("file", type=click.File("rb"))
-@click.option("--map", "maps", multiple=True, metavar="FIELD=HEADING", help="A column's heading.")
-@click.option("--units", type=click.Choice(["major", "minor"]), default="major", show_default=True)
-@click.option("--decimal", type=click.Choice(list(MARKS)), help="The decimal mark in amounts.")
-@click.option("--encoding", help="The file's encoding, if it is not recognised.")
-@click.option("--from", "start", metavar="TIME", help="The period's start, included.")
-@click.option("--to", "end", metavar="TIME", help="The period's end, excluded.")
-@click.option("--time-zone", default="UTC", show_default=True, help="Of --from and --to.")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @flags.data_dir
+@click.option(
+    "--map",
+    "maps",
+    multiple=True,
+    metavar="FIELD=HEADING",
+    help="The heading of a column that has another. May be given several times.",
+)
+@click.option(
+    "--units",
+    type=click.Choice(["major", "minor"]),
+    default="major",
+    show_default=True,
+    help="Whether ten euros is 10.00 or 1000.",
+)
+@click.option(
+    "--decimal",
+    type=click.Choice(list(MARKS)),
+    help="The decimal mark in amounts.  [default: from the file]",
+)
+@click.option("--encoding", metavar="NAME", help="Such as cp1251.  [default: from the file]")
+@click.option(
+    "--from", "start", metavar="TIME", help="The period's start, included: a date or a time."
+)
+@click.option("--to", "end", metavar="TIME", help="The period's end, excluded.")
+@click.option(
+    "--time-zone",
+    default="UTC",
+    show_default=True,
+    metavar="ZONE",
+    help="For a TIME with no offset, such as Europe/Malta.",
+)
+@flags.as_json
 def command(file: IO[bytes], data_dir: str | None, as_json: bool, **options: Any) -> None:
     """Compare your own CSV of deposits and withdrawals with the ledger.
 

@@ -27,13 +27,17 @@ _ROUND = re.compile(f"({ID_PATTERN.strip('^$')})/([0-9]{{1,16}})")
 @flags.data_dir
 @click.argument("round_id", metavar="TABLE/N")
 @click.option(
-    "--seat", type=click.IntRange(1, 100), help="Show what this seat saw, once the round has ended."
+    "--seat",
+    type=click.IntRange(1, 100),
+    metavar="SEAT",
+    help="Show what this seat saw, once the round has ended.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print {round, updates, refusals} as JSON.")
 def command(data_dir: str | None, round_id: str, seat: int | None, as_json: bool) -> None:
-    """Print a round step by step, with the request behind each step and the refused actions.
+    """Print a round, such as main/3, step by step.
 
-    It shows what staff may see: no hidden card, and no seed until the round has ended.
+    It gives the request behind each step, and the refused actions. It shows what staff may see: no
+    hidden card, and no seed until the round has ended.
     """
     parts = _ROUND.fullmatch(round_id)
     if not parts:

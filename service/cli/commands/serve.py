@@ -13,7 +13,9 @@ from service.startup import open_house
 
 @click.command("serve")
 @flags.data_dir
-@click.option("--host", help="The address to listen on.  [default: 127.0.0.1]")
+@click.option(
+    "--host", metavar="ADDRESS", help=flags.help_for("host", "Where to listen.", "127.0.0.1")
+)
 @flags.port
 def command(data_dir: str | None, host: str | None, port: int | None) -> None:
     """Run the API alone, on the Redis at REDFELT_REDIS_URL.

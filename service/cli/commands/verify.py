@@ -10,6 +10,7 @@ import msgspec
 from service.audit.evidence_file import read_evidence
 from service.audit.telling import finding_lines, story_of, void_lines
 from service.audit.verify import Verdict, verify
+from service.process import flags
 from service.settings import SetupError
 from service.signing.claims import tokens_in
 from service.signing.jws import read_jwks
@@ -21,11 +22,18 @@ FILE = click.Path(path_type=Path)
 @click.command("verify")
 @click.argument("file", type=FILE)
 @click.option("--keys", type=FILE, metavar="JWKS", help="The casino's /.well-known/jwks.json.")
-@click.option("--receipt", type=FILE, metavar="FILE", help="Receipts that the file must bear out.")
+@click.option(
+    "--receipt",
+    "receipts",
+    type=FILE,
+    metavar="FILE",
+    multiple=True,
+    help="Receipts that the evidence must bear out. May be given several times.",
+)
 @click.option("--round", "told", metavar="TABLE/N", help="The round to tell, in a file of several.")
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@flags.as_json
 def command(
-    file: Path, keys: Path | None, receipt: Path | None, told: str | None, as_json: bool
+    file: Path, keys: Path | None, receipts: tuple[Path, ...], told: str | None, as_json: bool
 ) -> None:
     """Audit an evidence file, and tell its round's story. It needs no server and no Redis.
 
@@ -36,7 +44,9 @@ def command(
     chosen = [round for round in evidence.rounds if told in (None, round.id)]
     if told and not chosen:
         raise SetupError(f"{file} does not hold round {told}.")
-    verdict = verify(evidence, trusted, tokens_in(receipt) if receipt else ())
+    verdict = verify(
+        evidence, trusted, list(dict.fromkeys(t for path in receipts for t in tokens_in(path)))
+    )
     if len(chosen) == 1:
         verdict.story.extend(story_of(chosen[0], verdict.statement))
     if as_json:

@@ -26,7 +26,7 @@ MISCHIEF = 4
 LAST_ARRIVAL_MS = 3000  # by then, everything that was delayed has landed
 PATIENCE_MS = 120_000
 # The limits count in real time.
-UNLIMITED = {f"REDFELT_{name}RATE_LIMIT": "0" for name in ("", "KEY_", "ADDRESS_")}
+UNLIMITED = {f"REDFELT_{name}RATE_LIMIT": "0" for name in ("PLAYER_", "KEY_", "ADDRESS_")}
 
 
 def simulate(environ, seed, commands, bug=None):

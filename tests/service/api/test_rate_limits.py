@@ -12,7 +12,7 @@ LIMITED = [200] * BURST_S + [429]
 
 @pytest.fixture
 def environ(environ):
-    return environ | {f"REDFELT_{kind}RATE_LIMIT": "1" for kind in ("", "KEY_", "ADDRESS_")}
+    return environ | {f"REDFELT_{kind}RATE_LIMIT": "1" for kind in ("PLAYER_", "KEY_", "ADDRESS_")}
 
 
 @pytest.fixture(autouse=True)
