@@ -5,6 +5,7 @@ import re
 import pytest
 import yaml
 
+from service.process.variables import NAMES, PREFIX
 from service.process.workers import WORKERS
 from service.settings import variable
 from tests.reference import PAGES, declared_settings
@@ -27,3 +28,8 @@ def test_the_compose_file_runs_the_api_and_every_worker():
     needed = [["redfelt", "serve"], *(["redfelt-worker", name] for name in WORKERS)]
     lasting = [service["command"] for service in services if "restart" in service]
     assert [command for command in needed if command not in lasting] == []
+
+
+def test_the_names_that_get_no_warning_are_those_of_the_settings():
+    declared = {variable(field.name) for field in declared_settings()}
+    assert {PREFIX + name for name in NAMES} == declared, "Mend NAMES in service/process/variables.py."

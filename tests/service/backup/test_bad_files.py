@@ -5,14 +5,13 @@ import gzip
 import hashlib
 import json
 import lzma
-from pathlib import Path
 
 import pytest
 
-from tests.service.backup.kit import assert_clean, copy_of, lines_of, run
+from tests.format_1.kit import HERE
+from tests.service.backup.kit import lines_of, run
 
-# Written by the first release. Every later one must restore it, so it is never made again.
-FORMAT_1 = Path(__file__).parents[2] / "vectors" / "format_1.backup"
+FORMAT_1 = HERE / "casino.backup"
 WHOLE, LINES = FORMAT_1.read_bytes(), lines_of(FORMAT_1)
 TEXT = b"".join(LINES)
 MID_APPEND = next(n for n, line in enumerate(LINES) if b'"follows":1' in line)
@@ -83,11 +82,3 @@ def test_an_edit_with_a_new_digest_does_not_pass_the_seal(casino, tmp_path):
     done = restore(tmp_path, with_new_digest(*LINES[:-2]), casino.environ)
     assert (done.exit_code, "(wrong_seal)" in done.stderr) == (2, True)
     assert casino.house.log.position() == 0
-
-
-def test_a_backup_of_format_1_is_always_restored(casino, tmp_path):
-    assert restore(tmp_path, WHOLE, casino.environ).exit_code == 0
-    with copy_of(casino, casino.environ) as copy:
-        rounds = copy.operator.items("/v1/tables/main/rounds")
-        assert sorted(round["status"] for round in rounds) == ["settled", "voided"]
-        assert_clean(copy)
