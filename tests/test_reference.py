@@ -32,4 +32,6 @@ def test_the_compose_file_runs_the_api_and_every_worker():
 
 def test_the_names_that_get_no_warning_are_those_of_the_settings():
     declared = {variable(field.name) for field in declared_settings()}
-    assert {PREFIX + name for name in NAMES} == declared, "Mend NAMES in service/process/variables.py."
+    assert {PREFIX + name for name in NAMES} == declared, (
+        "Mend NAMES in service/process/variables.py."
+    )
