@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint requirements.txt
 export PATH := $(CURDIR)/$(BIN):$(PATH)
+# The tests start hundreds of processes, and each would compile the project again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test drills bench lint format openapi pins
 
