@@ -23,7 +23,7 @@ TABLES = {
     "carpet-duel": ("red_carpet", _MATCH | {"seats": 2, "target_score": 1}, 2),
 }
 LOOK_AGAIN_MS = 10
-PATIENCE_MS = 200
+PATIENCE_MS = 300
 
 
 class Room:
@@ -38,7 +38,7 @@ class Room:
         )
         self.players = []
         self.is_open = True
-        self._versions = dict.fromkeys(TABLES, 0)
+        self._newest = {}  # each table's view, whoever saw it
 
     def rng(self, name):
         return random.Random(f"{self.seed}/{name}")
@@ -60,13 +60,14 @@ class Room:
         return self.seen((yield from self.journal.read(token, f"/v1/tables/{table}")))
 
     def seen(self, view):
-        self._versions[view["id"]] = max(self._versions[view["id"]], view["version"])
+        if view["version"] >= self._newest.get(view["id"], view)["version"]:
+            self._newest[view["id"]] = view
         return view
 
     def next_view(self, token, view):
-        """Bots look again when another has moved, which keeps the load on commands."""
+        """Bots look again when it may be their move, which keeps the load on commands."""
         for _ in range(PATIENCE_MS // LOOK_AGAIN_MS):
-            if self._versions[view["id"]] > view["version"]:
+            if _may_be_a_move(view, self._newest[view["id"]]):
                 break
             yield Pause(LOOK_AGAIN_MS)
         return (yield from self.view(token, view["id"]))
@@ -92,3 +93,12 @@ class Room:
             player = yield from self.journal.read(self.operator, f"/v1/players/{id}")
             found[id] = sum(player.get("wallets", {}).get(orders.CURRENCY, {}).values())
         return found
+
+
+def _may_be_a_move(mine, newest):
+    if newest["version"] <= mine["version"]:
+        return False
+    before, now = mine["round"] or {}, newest["round"] or {}
+    if now.get("turn"):
+        return now["turn"] == (mine["you"] or {}).get("seat")
+    return any(before.get(name) != now.get(name) for name in ("number", "phase", "hand"))
