@@ -8,6 +8,7 @@ from redis import RedisError
 
 from service.commands import tables
 from service.commands.kinds import TABLES
+from service.commands.runner import Busy
 from service.house import House
 from service.monitoring.meters import meters_of
 from workers.loop import keep_going
@@ -43,6 +44,8 @@ class Timers:
             assert table is not None
             tables.fire(self._house.runner, table)
             self._meters.time("timer", "", "", max(0, self._house.clock() - due) / 1000)
+        except Busy:
+            pass  # the table is sound and still due, so the next step tries again
         except RedisError:
             raise
         except Exception:

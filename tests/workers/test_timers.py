@@ -1,11 +1,14 @@
 """The timer worker, and the loop that every worker runs in."""
 
 import threading
+from unittest.mock import patch
 
 from redis import ConnectionError
 from structlog.testing import capture_logs
 
+from service.commands.runner import Busy
 from workers.loop import keep_going
+from workers.timers import Timers
 
 
 def test_betting_closes_at_its_deadline_and_not_before(casino):
@@ -36,6 +39,19 @@ def test_a_damaged_table_does_not_hold_up_the_others(casino):
     with capture_logs() as logs:
         casino.another_process().wait(600_000)
     assert (ann.view()["seats"], [line["stream"] for line in logs]) == ([], ["table/broken"])
+
+
+def test_a_deadline_that_loses_its_turn_at_a_busy_table_is_tried_again_at_once(casino):
+    casino.table(dealing="croupier")
+    ann, _ = casino.seated("ann"), casino.seated("bob")
+    ann.act("bet", amount=10)
+    casino.clock.now += 15_000
+    timers, before = Timers(casino.house), casino.house.log.position()
+    with capture_logs() as logs:
+        with patch.object(casino.house.runner, "run", side_effect=Busy):
+            timers.step()
+        timers.step()
+    assert (casino.house.log.position(), logs) == (before + 1, [])
 
 
 def test_a_worker_outlives_an_outage_and_logs_it_once():
