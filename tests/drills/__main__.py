@@ -19,7 +19,7 @@ FULL = Plan(seed=0)
 @click.option("--commands", type=click.IntRange(1), default=FULL.commands)
 @click.option("--faults", type=click.IntRange(0), default=FULL.faults)
 @click.option("--limit-s", type=click.IntRange(1), default=FULL.limit_s, help="For reaching both.")
-@click.option("--bug", type=click.Choice(list(BUGS)), help="Plant this bug.")
+@click.option("--bug", "bugs", type=click.Choice(list(BUGS)), multiple=True, help="Plant this bug.")
 def main(seed, **sizes):
     """Play against real processes while they are killed, frozen and cut off; then check the log.
 

@@ -32,7 +32,7 @@ class Plan(Struct, frozen=True):
     commands: int = 100_000
     faults: int = 200
     limit_s: int = 900
-    bug: str | None = None
+    bugs: tuple[str, ...] = ()
     only: tuple[str, ...] = ()  # the kinds of fault, if not all
     apis: int = 2
     workers: tuple[tuple[str, ...], ...] = (("timers",), ("timers", "projector"), ("jobs",))
@@ -40,11 +40,11 @@ class Plan(Struct, frozen=True):
     @property
     def command_line(self):
         sizes = f"--seed {self.seed} --commands {self.commands} --faults {self.faults}"
-        return f"python -m tests.drills {sizes}" + (f" --bug {self.bug}" if self.bug else "")
+        return f"python -m tests.drills {sizes}" + "".join(f" --bug {bug}" for bug in self.bugs)
 
 
 def drill(plan, folder, tell=lambda line: None):
-    with Rig(folder, plan.apis, plan.workers, plan.bug).running() as rig:
+    with Rig(folder, plan.apis, plan.workers, plan.bugs).running() as rig:
         return _Drill(plan, rig, tell).run()
 
 

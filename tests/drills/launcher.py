@@ -1,7 +1,7 @@
 """Runs `redfelt serve` or `redfelt-worker` as they are, but for three things.
 
 The clock is off by what the file at DRILL_CLOCK holds. A request takes its id from a header, so
-that the log shows what became of one whose answer was lost. DRILL_BUG may name a bug to plant.
+that the log shows what became of one whose answer was lost. DRILL_BUGS names bugs to plant.
 """
 
 import mmap
@@ -40,7 +40,7 @@ def _tamper():
     true_ns = time.time_ns
     time.time_ns = lambda: true_ns() + SKEW.unpack(skew)[0] * 1_000_000
     time.time = lambda: time.time_ns() / 1e9
-    if bug := os.environ.get("DRILL_BUG"):
+    for bug in os.environ["DRILL_BUGS"].split():
         from tests.drills.planted import BUGS
 
         BUGS[bug]().start()

@@ -71,8 +71,8 @@ class Part:
 class Rig:
     """`workers` has the words after `redfelt-worker` for each worker process."""
 
-    def __init__(self, folder, apis, workers, bug=None):
-        self._folder, self._apis, self._workers, self._bug = folder, apis, workers, bug
+    def __init__(self, folder, apis, workers, bugs=()):
+        self._folder, self._apis, self._workers, self._bugs = folder, apis, workers, bugs
 
     @contextmanager
     def running(self):
@@ -125,7 +125,7 @@ class Rig:
         self.to_redis = self._proxy(self.redis, is_commit)
         environ = self.environ | {
             "REDFELT_REDIS_URL": f"redis://127.0.0.1:{self.to_redis.port}",
-            "DRILL_BUG": self._bug or "",
+            "DRILL_BUGS": " ".join(self._bugs),
         }
         self.apis, self.to_apis = [], []
         for number in range(1, self._apis + 1):

@@ -23,9 +23,9 @@ def main(seed, seeds, commands, bug):
     first = secrets.randbelow(10**9) if seed is None else seed
     with tempfile.TemporaryDirectory(prefix="redfelt-simulation-") as folder:
         redis = PrivateRedis(StoreSettings(data_dir=folder))
-        environ = {"REDFELT_DATA_DIR": folder, "REDFELT_REDIS_URL": redis.url}
         with redis.running():
             for each in range(first, first + seeds):
+                environ = {"REDFELT_DATA_DIR": f"{folder}/{each}", "REDFELT_REDIS_URL": redis.url}
                 verdict = simulate(environ, each, commands, bug)
                 click.echo(verdict)
                 if verdict.findings:

@@ -29,7 +29,7 @@ def test_a_planted_bug_is_found(environ, bug):
 
 
 def test_a_failure_prints_a_command_line_that_gives_the_very_same_history(environ):
-    verdict = simulate(environ, seed=2, commands=150, bug="double_payout")
+    verdict = simulate(environ, seed=2, commands=100, bug="double_payout")
     assert CAUGHT_AS["double_payout"] in verdict.codes
     _, *words = shlex.split(str(verdict).rpartition("Run it again with: ")[2])
     # In another process, on another Redis, with other hashes for Python's strings.

@@ -68,7 +68,7 @@ class World:
 
     def rebuilding(self):
         house = self._new_process().house
-        while not self.calm:
+        while not (self.calm and self.rebuilds):
             # Ever more rarely, since each reads the whole log.
             self.scheduler.sleep(self.rng.uniform(200, 1000) + min(self.scheduler.now / 4, 30_000))
             with suppress(*STORE_FAILURES):
