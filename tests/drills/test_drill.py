@@ -19,4 +19,3 @@ def test_bugs_planted_in_the_real_processes_are_each_found(tmp_path):
     plan = Plan(seed=1, commands=400, faults=8, bugs=bugs, only=only, apis=1, workers=workers)
     verdict = drill(plan, tmp_path)
     assert {"audit", *(CAUGHT_AS[bug] for bug in bugs)} <= set(verdict.codes), str(verdict)
-    print(verdict.codes)

@@ -33,6 +33,7 @@ class Process:
         store = self.house.store
         store.call = partial(self._step, store.call, False)
         store.run = partial(self._step, store.run, True)
+        store.run_many = partial(self._step, store.run_many, True)
         # Redis scans in another order after each start, and would block in real time.
         scan = store.redis.hscan_iter
         store.redis.hscan_iter = lambda *words, **options: iter(sorted(scan(*words, **options)))

@@ -2,6 +2,7 @@
 
 import hashlib
 import random
+import threading
 import time
 import traceback
 import zlib
@@ -17,7 +18,7 @@ from service.audit.log_audit import audit_log
 from tests.drills.checker import check
 from tests.drills.planted import BUGS
 from tests.drills.room import Room
-from tests.drills.simulation.scheduler import Scheduler
+from tests.drills.simulation.scheduler import Lock, Scheduler
 from tests.drills.simulation.world import World
 from tests.drills.verdict import Verdict
 from tests.kit import Casino
@@ -55,9 +56,10 @@ def simulate(environ, seed, commands, bug=None):
 
 @contextmanager
 def _seeded(scheduler, seed):
-    """Replaces all that the product takes from outside: entropy, time, and Python's hashes."""
-    rng, sleep = random.Random(f"{seed}/entropy"), time.sleep
+    """Replaces what the product takes from outside: entropy, time, locks and Python's hashes."""
+    rng, sleep, lock = random.Random(f"{seed}/entropy"), time.sleep, threading.Lock
     with (
+        patch("threading.Lock", lambda: Lock(scheduler) if scheduler.in_task else lock()),
         patch("secrets.token_hex", lambda size: rng.randbytes(size).hex()),
         patch("random.uniform", rng.uniform),
         patch("time.monotonic", lambda: scheduler.now / 1000),
