@@ -39,6 +39,4 @@ class Generations:
             expiring.execute()
 
     def discard(self, models: ReadModels) -> None:
-        keys = self._store.keys(f"models:{models.generation}:")
-        for start in range(0, len(keys), 500):
-            self._store.call("UNLINK", *keys[start : start + 500])
+        self._store.unlink(self._store.keys(f"models:{models.generation}:"))

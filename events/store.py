@@ -10,6 +10,8 @@ from redis import ConnectionError, Redis, RedisError
 from redis.commands.core import Script
 from redis.exceptions import NoScriptError
 
+from events.archive.segments import BlockCache
+from events.archive.shelf import Shelf
 from events.confirming import Confirmation
 from events.connections import connect
 from events.errors import StoreError
@@ -19,6 +21,7 @@ from events.location import CLUSTER, Address, locate
 from events.primary import Primary, primary_of
 
 FORMAT = 1
+KEYS_AT_ONCE = 500
 
 MAX_BLOCK_MS = 1000  # a blocking read must end well within the socket timeout
 
@@ -28,8 +31,9 @@ Call = tuple[list[str], list[Any]]
 class Store:
     """With replicas to confirm, no reply comes back before they have it, through `redis` too."""
 
-    def __init__(self, url: str, namespace: str) -> None:
+    def __init__(self, url: str, namespace: str, shelf: Shelf | None = None) -> None:
         self.namespace = namespace
+        self.shelf, self.blocks = shelf, BlockCache()  # where old history is, if anywhere
         self.location = locate(url)
         self._scripts: dict[str, Script] = {}
         self._admission: Admission | None = None
@@ -73,6 +77,10 @@ class Store:
         if self.location.setup == CLUSTER and self._await_whole_slot():
             raise ConnectionError("The casino moved to another node during a scan.")
         return [key.decode() for key in found]
+
+    def unlink(self, keys: Sequence[str]) -> None:
+        for start in range(0, len(keys), KEYS_AT_ONCE):
+            self.call("UNLINK", *keys[start : start + KEYS_AT_ONCE])
 
     def open(self) -> None:
         """Mark a new store with our format, and refuse one that a later version wrote."""

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Mapping
 
-from events.archive.catalogue import attach
 from events.log import Log
 from events.store import Store
 from events.streams import Streams
@@ -12,10 +11,11 @@ from service.access.credentials import Credentials
 from service.commands.refused import RefusedActions
 from service.commands.runner import Runner
 from service.master_keys.keyring import Keyring
+from service.monitoring.meters import Meters
 from service.projections.history import History
 from service.projections.projector import Projector
 from service.settings import StoreSettings
-from service.storage.shelving import ArchiveSettings, shelf_of
+from service.storage.recovery import Recovery, marks_of
 
 
 def wall_clock() -> int:
@@ -34,10 +34,10 @@ class House:
         self.keyring = keyring
         self.environ = environ
         self.clock = clock
-        if shelf := shelf_of(self.settings(ArchiveSettings), self.settings(StoreSettings)):
-            attach(store, shelf)
         self.log = Log(store)
-        self.runner = Runner(Streams(self.log), keyring, clock)
+        self.meters = Meters()
+        self.recovery = Recovery(self.log, marks_of(self.settings(StoreSettings)), keyring, clock)
+        self.runner = Runner(Streams(self.log), self.recovery.lookout, keyring, clock, self.meters)
         self.projector = Projector(self.log)
         self.history = History(self.runner, self.projector)
         self.credentials = Credentials(self.runner)

@@ -13,14 +13,14 @@ from service import settings
 from service.house import House
 from service.master_keys.keyring import Keyring
 from service.settings import SetupError, StoreSettings
-from service.storage import recovery
-from service.storage.private_redis import PrivateRedis
+from service.storage.private_redis import PrivateRedis, url_of
+from service.storage.shelving import ArchiveSettings, shelf_of
 
 
 def open_store(environ: Mapping[str, str]) -> Store:
     """A store that is already running."""
     chosen = settings.read(StoreSettings, environ)
-    store = _store(chosen)
+    store = _store(environ)
     try:
         if not check_durable(store):
             needed = ", ".join(f"{name} {value}" for name, value in DURABLE.items())
@@ -39,7 +39,7 @@ def open_store(environ: Mapping[str, str]) -> Store:
 def open_house(environ: Mapping[str, str], *, create: bool = False) -> House:
     """For a process that serves: if the log has lost its tail, it recovers first."""
     house = _checked_house(environ, create)
-    recovery.recover_if_needed(house)
+    house.recovery.finish_if_needed()
     return house
 
 
@@ -64,7 +64,7 @@ def _checked_house(environ: Mapping[str, str], create: bool) -> House:
     if store.call("HGET", meta, "first_key").decode() not in keyring.ids:
         raise SetupError(f"{path} holds another casino's secrets. Use this store's own file.")
     house = House(store, keyring, environ)
-    marks = recovery.watch(house).marks
+    marks = house.recovery.marks
     if first_key is None and (seen := marks.highest().position):
         structlog.get_logger().warning(
             "The store is empty, though this machine has seen a log there. If that was lost, "
@@ -107,11 +107,11 @@ def visit(environ: Mapping[str, str], *, create: bool = False) -> Iterator[House
 
 def reopen_house(environ: Mapping[str, str]) -> House:
     """For a process whose parent made the checks. It starts even while Redis is away."""
+    secrets_path = settings.read(StoreSettings, environ).secrets_path
+    return House(_store(environ), Keyring(secrets_path), environ)
+
+
+def _store(environ: Mapping[str, str]) -> Store:
     chosen = settings.read(StoreSettings, environ)
-    house = House(_store(chosen), Keyring(chosen.secrets_path), environ)
-    recovery.watch(house)
-    return house
-
-
-def _store(chosen: StoreSettings) -> Store:
-    return Store(chosen.redis_url or PrivateRedis(chosen).url, chosen.namespace)
+    shelf = shelf_of(settings.read(ArchiveSettings, environ), chosen)
+    return Store(url_of(chosen), chosen.namespace, shelf)

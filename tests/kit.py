@@ -140,6 +140,11 @@ class Casino:
         self._others.append(Casino(self.environ | environ, self.clock, self._nonces))
         return self._others[-1]
 
+    def forget_marks(self):
+        """As a forger would, or the changed log is taken for a lost tail and recovered from."""
+        for process in (self, *self._others):
+            process.house.recovery.marks.forget()
+
     @cached_property
     def app(self):
         return create_app(self.house)

@@ -4,7 +4,6 @@ import threading
 import time
 
 from service.house import House
-from service.monitoring.meters import meters_of
 from service.monitoring.pulse import PulseSettings
 from service.monitoring.stakes import StakeCount
 from service.projections.projector import STEP
@@ -24,7 +23,7 @@ def step(house: House) -> float:
 
 
 def run(house: House, stop: threading.Event) -> None:
-    meters, stakes, count_at = meters_of(house), StakeCount(house), 0.0
+    meters, stakes, count_at = house.meters, StakeCount(house), 0.0
     count_every_s = house.settings(PulseSettings).pulse_ms / 1000
 
     def step_and_count() -> float:

@@ -10,7 +10,6 @@ from service.commands import tables
 from service.commands.kinds import TABLES
 from service.commands.runner import Busy
 from service.house import House
-from service.monitoring.meters import meters_of
 from workers.loop import keep_going
 
 BATCH = 32
@@ -20,7 +19,7 @@ SET_ASIDE_MS = 5000
 
 class Timers:
     def __init__(self, house: House) -> None:
-        self._house, self._meters = house, meters_of(house)
+        self._house, self._meters = house, house.meters
         self._set_aside: dict[str, int] = {}
 
     def step(self) -> float:

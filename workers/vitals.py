@@ -4,13 +4,12 @@ import time
 from collections.abc import Sequence
 
 from service.house import House
-from service.monitoring.meters import meters_of
 from service.monitoring.pulse import MISSED_TO_LAPSE, Pulse, PulseSettings, Vitals
 
 
 def pulse_of(house: House, names: Sequence[str]) -> Pulse:
     """A worker whose loop is stuck or keeps failing is left out, though its process lives."""
-    meters, began = meters_of(house), time.monotonic()
+    meters, began = house.meters, time.monotonic()
     patience_s = house.settings(PulseSettings).pulse_ms * MISSED_TO_LAPSE / 1000
 
     def is_working(name: str) -> bool:

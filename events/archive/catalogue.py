@@ -2,14 +2,13 @@
 
 import secrets
 from collections.abc import Sequence
-from weakref import WeakKeyDictionary
 
 import msgspec
 from msgspec import Struct
 
-from events.archive.segments import BlockCache, Segments
+from events.archive.segments import Segments
 from events.archive.series import Root, read_lines
-from events.archive.shelf import ArchiveUnavailable, Shelf
+from events.archive.shelf import ArchiveUnavailable
 from events.commit import Entry
 from events.errors import StoreError
 from events.store import Store
@@ -17,13 +16,6 @@ from events.store import Store
 FORMAT = 1
 LABEL = "archive.json"
 LOG = "log"  # the log's field; a stream's is `stream:<name>`
-
-_shelves: WeakKeyDictionary[Store, tuple[Shelf, BlockCache]] = WeakKeyDictionary()
-
-
-def attach(store: Store, shelf: Shelf) -> None:
-    """From now on, whatever reads this store finds old history on this shelf."""
-    _shelves[store] = shelf, BlockCache()
 
 
 class CatalogueDamaged(StoreError):
@@ -62,7 +54,7 @@ class Catalogue:
 
     @property
     def has_shelf(self) -> bool:
-        return self.store in _shelves
+        return self.store.shelf is not None
 
     def id(self) -> str:
         """Empty until something is archived. A restored casino gets a new one."""
@@ -83,14 +75,13 @@ class Catalogue:
             raise CatalogueDamaged from None
 
     def segments(self, id: str | None = None) -> Segments:
-        if not self.has_shelf:
+        if self.store.shelf is None:
             raise ArchiveUnavailable(
                 "This needs the casino's archive, and REDFELT_ARCHIVE_URL is not set."
             )
         if not (id := id or self.id()):
             raise CatalogueDamaged
-        shelf, cache = _shelves[self.store]
-        return Segments(shelf, self.store.namespace, id, cache)
+        return Segments(self.store.shelf, self.store.namespace, id, self.store.blocks)
 
     def open(self) -> Segments:
         """For writing. The label keeps a run with the wrong URL from splitting the archive."""

@@ -12,6 +12,7 @@ from service.settings import Settings, SetupError
 
 SPARE_CONNECTIONS = 2000  # for ordinary requests, in a process that is full of streams
 GRACE_S = 10
+API = "service.api.wsgi:application()"
 
 
 class ServerSettings(Settings, frozen=True):
@@ -46,7 +47,9 @@ def listen(host: str, port: int) -> socket.socket:
         raise SetupError(f"Cannot listen on {host} port {port}: {error}.") from None
 
 
-def gunicorn_command(settings: ServerSettings, listener: socket.socket) -> list[str]:
+def gunicorn_command(
+    settings: ServerSettings, listener: socket.socket, application: str = API
+) -> list[str]:
     workers = settings.web_workers or min(os.cpu_count() or 1, 8)
     return [
         *python("gunicorn"),
@@ -59,7 +62,7 @@ def gunicorn_command(settings: ServerSettings, listener: socket.socket) -> list[
         "--logger-class=service.api.server_log.ServerLog",
         "--no-control-socket",
         "--config=python:service.api",  # or it would run a gunicorn.conf.py that it found here
-        "service.api.wsgi:application()",
+        application,
     ]
 
 

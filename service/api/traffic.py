@@ -6,7 +6,6 @@ import flask
 import structlog
 
 from service.house import House
-from service.monitoring.meters import meters_of
 from service.process.logs import LogSettings
 
 BEGAN = "redfelt.began"
@@ -19,7 +18,7 @@ _NOT_COUNTED = {"get_health", "get_readiness", "get_metrics"}
 
 class Traffic:
     def __init__(self, house: House) -> None:
-        self._meters = meters_of(house)
+        self._meters = house.meters
         self._logged = house.settings(LogSettings).log_requests
 
     def note(self, http: flask.Request, status: int, request_id: str) -> None:

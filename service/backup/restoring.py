@@ -17,6 +17,7 @@ from service.backup import kept
 from service.backup.taking import SEALING
 from service.house import House
 from service.master_keys.keyring import Keyring
+from service.master_keys.rotation import note_in_use
 from service.projections.rebuild import Progress, rebuild
 from service.settings import SetupError, StoreSettings
 from service.storage import recovery
@@ -55,26 +56,23 @@ def restore(house: House, file: BufferedReader, checked: Reader, progress: Progr
     """Gives how many rounds were voided. Progress counts each commit twice."""
     store, fence = house.store, Fence(house.store)
     loss = Loss("restore", checked.beginning.position)
-    marks = recovery.marks_of(house.settings(StoreSettings))
-    epoch = fence.put_up(fence.standing().epoch, marks.highest(), loss)
+    epoch = fence.put_up(fence.standing().epoch, house.recovery.marks.highest(), loss)
     if not epoch:
         raise StoreError(
             f"The store is not empty: the namespace {store.namespace} holds a casino. Restore "
             "into a new --data-dir, or set another REDFELT_NAMESPACE."
         )
     meta = store.key("meta")
-    leftovers = [key for key in store.keys("") if key != meta]
-    for start in range(0, len(leftovers), BATCH):
-        store.call("UNLINK", *leftovers[start : start + BATCH])
+    store.unlink([key for key in store.keys("") if key != meta])
     try:
         gate = Gate(house.log, epoch)
         _load(house, gate, Reader(file), checked.end, lambda done, all: progress(done, 2 * all))
         first_key, claims = checked.end.master_keys[0], checked.chains.claims
         store.call("HSET", meta, "first_key", first_key, "claims", claims)
-        store.call("SADD", store.key("master_key_ids"), *checked.end.master_keys)
-        runner = recovery.behind_fence(house, epoch)
+        note_in_use(house, *checked.end.master_keys)
+        runner = house.recovery.behind_fence(epoch)
         rebuild(runner, lambda done, all: progress(all + done, 2 * all))
-        voided = recovery.void_open_rounds(runner, loss)
+        voided = recovery.void_open_rounds(runner, epoch, loss)
         if not fence.take_down(epoch):
             raise a.Fenced
     except a.Fenced:

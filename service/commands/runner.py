@@ -4,6 +4,7 @@ import random
 import threading
 import time
 from collections.abc import Callable
+from time import perf_counter
 from typing import TypeVar
 
 from casino.refusals import Refusal
@@ -11,13 +12,15 @@ from casino.shuffle import Entropy
 from events import append as a
 from events.commit import Commit, E
 from events.draft import Draft
-from events.errors import StoreError
+from events.errors import STORE_FAILURES, StoreError
 from events.kind import Head, Kind, S
 from events.streams import Streams
 from service.commands.request import KEY_REUSED, SYSTEM, Done, Outcome, Request
+from service.monitoring.meters import Meters
 
 PATIENCE_S = 3.0
 LOCKS = 4096
+READ = "read"  # the intent of what only looks, which is no command
 
 T = TypeVar("T")
 
@@ -56,18 +59,71 @@ class Work(Draft):
 
 
 class Runner:
-    def __init__(self, streams: Streams, entropy: Entropy, clock: Callable[[], int]) -> None:
-        self.streams = streams
-        self.clock = clock
-        # The way into the log. `recovery.watch` puts a lookout here.
-        self.append: Callable[[a.Append], a.Answer] = self._append
-        self._entropy = entropy
+    """`append` is the way into the log: past a lookout, or through a recovery's gate."""
+
+    def __init__(
+        self,
+        streams: Streams,
+        append: Callable[[a.Append], a.Answer],
+        entropy: Entropy,
+        clock: Callable[[], int],
+        meters: Meters,
+    ) -> None:
+        self.streams, self.clock = streams, clock
+        self._append, self._entropy, self._meters = append, entropy, meters
         self._locks = [threading.Lock() for _ in range(LOCKS)]
 
     def run(
         self, request: Request, intent: str, stream: str, decide: Callable[[Work], Outcome]
     ) -> Done:
         """`stream` is the busiest one: this process queues for it instead of racing itself."""
+        began, result = perf_counter(), "failed"
+        try:
+            done = self._run_in_turn(request, intent, stream, decide)
+            result = "applied" if done.outcome.changed else "unchanged"
+            return done
+        except Refusal:
+            result = "refused"
+            raise
+        except STORE_FAILURES:
+            result = "unknown"
+            raise
+        finally:
+            result = "replayed" if request.replayed else result
+            self._meters.time("command", intent, result, perf_counter() - began)
+
+    def read(self, look: Callable[[Work], T]) -> T:
+        """Look at several streams as of one moment."""
+        seen = []
+
+        def decide(work: Work) -> Outcome:
+            seen.append(look(work))
+            return Outcome("", 0, changed=False)
+
+        self._settle(Request(SYSTEM), READ, decide)
+        return seen[-1]
+
+    def current(self, kind: Kind[S, E], id: str) -> Head[S]:
+        """A stream's head as the store had it during this call."""
+        stream = kind.stream(id)
+        known = self.streams.cached(stream)
+        probe = a.Append(READ, [a.StreamWrite(stream, known.mark, known.mark)])
+        give_up = time.monotonic() + PATIENCE_S
+        while isinstance(answer := self._append(probe), a.Stale):
+            if answer.streams:
+                return self.streams.catch_up(kind, known, answer.streams[0])
+            if time.monotonic() > give_up:  # a recovery came between
+                raise Busy
+        return known
+
+    def commit_of(self, kind: Kind[S, E], done: Done) -> Commit[E]:
+        id = kind.id_of(done.outcome.stream)
+        assert id is not None
+        return done.commit or self.streams.commit(kind, id, done.outcome.version)
+
+    def _run_in_turn(
+        self, request: Request, intent: str, stream: str, decide: Callable[[Work], Outcome]
+    ) -> Done:
         lock = self._locks[hash(stream) % LOCKS]
         if not lock.acquire(timeout=PATIENCE_S):
             raise Busy
@@ -85,38 +141,6 @@ class Runner:
             made[-1] if outcome.changed else None,
         )
 
-    def read(self, look: Callable[[Work], T]) -> T:
-        """Look at several streams as of one moment."""
-        seen = []
-
-        def decide(work: Work) -> Outcome:
-            seen.append(look(work))
-            return Outcome("", 0, changed=False)
-
-        self._settle(Request(SYSTEM), "read", decide)
-        return seen[-1]
-
-    def current(self, kind: Kind[S, E], id: str) -> Head[S]:
-        """A stream's head as the store had it during this call."""
-        stream = kind.stream(id)
-        known = self.streams.cached(stream)
-        probe = a.Append("read", [a.StreamWrite(stream, known.mark, known.mark)])
-        give_up = time.monotonic() + PATIENCE_S
-        while isinstance(answer := self.append(probe), a.Stale):
-            if answer.streams:
-                return self.streams.catch_up(kind, known, answer.streams[0])
-            if time.monotonic() > give_up:  # a recovery came between
-                raise Busy
-        return known
-
-    def commit_of(self, kind: Kind[S, E], done: Done) -> Commit[E]:
-        id = kind.id_of(done.outcome.stream)
-        assert id is not None
-        return done.commit or self.streams.commit(kind, id, done.outcome.version)
-
-    def _append(self, request: a.Append) -> a.Answer:
-        return self.streams.log.append(request)
-
     def _settle(
         self, request: Request, intent: str, decide: Callable[[Work], Outcome]
     ) -> tuple[Outcome, Work | None, dict[str, Head[object]]]:
@@ -128,7 +152,7 @@ class Runner:
             result = _attempt(work, decide)
             # A refusal goes to the store too, so that a stale cache never refuses wrongly.
             append, heads = work.seal(idempotency.memo(result) if idempotency else None)
-            match self.append(append):
+            match self._append(append):
                 case a.Appended():
                     for stream, head in heads.items():
                         self.streams.remember(stream, head)
@@ -144,6 +168,8 @@ class Runner:
                 case a.Claimed(found):
                     holder = found
                 case a.Stale(streams):
+                    if intent != READ:
+                        self._meters.conflict(intent)
                     for missed in streams:
                         self.streams.catch_up(*work.read[missed.stream], missed)
             attempts += 1

@@ -21,6 +21,10 @@ def require_keys(house: House) -> None:
         house.keyring.require(key_id.decode())
 
 
+def note_in_use(house: House, *key_ids: str) -> None:
+    house.store.call("SADD", _in_use(house), *key_ids)
+
+
 def rotate(house: House, wait_s: float) -> list[Process]:
     """Gives the processes that lack the new key. If there are any, it stays unused."""
     keyring, give_up = house.keyring, time.monotonic() + wait_s
@@ -31,7 +35,7 @@ def rotate(house: House, wait_s: float) -> list[Process]:
             if time.monotonic() >= give_up:
                 return behind
             time.sleep(LOOK_AGAIN_S)
-        house.store.call("SADD", _in_use(house), key_id)
+        note_in_use(house, key_id)
         keyring.use_next()
     return []
 

@@ -21,7 +21,7 @@ from msgspec import Meta, Struct
 from events.errors import STORE_FAILURES
 from events.store import Store
 from service.house import House
-from service.monitoring.meters import Stakes, meters_of
+from service.monitoring.meters import Stakes
 from service.settings import Settings
 
 MISSED_TO_LAPSE = 3
@@ -96,7 +96,7 @@ class Pulse:
     """One to a process."""
 
     def __init__(self, house: House, vitals: Callable[[], Vitals]) -> None:
-        self._house, self._vitals, self._meters = house, vitals, meters_of(house)
+        self._house, self._vitals, self._meters = house, vitals, house.meters
         self.every_ms = house.settings(PulseSettings).pulse_ms
         self._id, self._serial = secrets.token_hex(8), 0
         self._shared: dict[str, int] = {}

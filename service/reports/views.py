@@ -1,26 +1,13 @@
 """A report as the API shows it."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec import UNSET, Struct, UnsetType
 
 from casino.times import Timestamp, optional_timestamp, timestamp
 from service.house import House
 from service.reports.making import progress_of
 from service.reports.streams import Report, ReportKind, Status
-
-_TEXT = {"type": "string"}
-_FINDING = {
-    "type": "object",
-    "required": ["code", "detail"],
-    "properties": {"code": _TEXT, "detail": _TEXT, "round": {"type": ["string", "null"]}},
-}
-_RESULT = {
-    "description": "Each kind adds its own figures and lists.",
-    "required": ["ok", "findings"],
-    "properties": {"ok": {"type": "boolean"}, "findings": {"type": "array", "items": _FINDING}},
-}
-Result = Annotated[dict[str, Any], Meta(extra_json_schema=_RESULT)]
 
 
 class ReportView(Struct, frozen=True, rename={"start": "from", "end": "to"}):
@@ -43,7 +30,7 @@ class ReportView(Struct, frozen=True, rename={"start": "from", "end": "to"}):
     ok: bool | None
     finding_count: int | None
     digests: dict[str, str]
-    result: Result | UnsetType | None = UNSET
+    result: dict[str, Any] | UnsetType | None = UNSET
 
 
 def view_of(house: House, report: Report) -> ReportView:

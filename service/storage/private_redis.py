@@ -123,6 +123,10 @@ class PrivateRedis:
                 self._process.wait(1)
 
 
+def url_of(chosen: StoreSettings) -> str:
+    return chosen.redis_url or PrivateRedis(chosen).url
+
+
 def _socket_path(folder: Path) -> Path:
     """In the folder, unless that is longer than a socket's name may be."""
     if len(os.fsencode(folder / "redis.sock")) <= MAX_SOCKET_PATH:

@@ -4,13 +4,14 @@ Each step can be repeated, so any process may finish a recovery that another beg
 """
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import structlog
 from msgspec import Struct
 
 from casino.event import Event
+from casino.shuffle import Entropy
 from casino.table.commands import Void
 from casino.table.state import Voiding
 from events.append import Fenced
@@ -18,6 +19,7 @@ from events.commit import Actor
 from events.errors import StoreError
 from events.fence import Cause, Fence, Gate, HalfRestored, Loss
 from events.kind import Kind
+from events.log import Log
 from events.lookout import Lookout
 from events.marks import Marks
 from events.store import Store
@@ -26,7 +28,7 @@ from service.commands import tables
 from service.commands.kinds import TABLES
 from service.commands.request import Outcome, Request
 from service.commands.runner import PATIENCE_S, Runner, Work
-from service.house import House
+from service.monitoring.meters import Meters
 from service.settings import StoreSettings
 
 RECOVERY = Actor("system", "recovery")
@@ -66,34 +68,61 @@ RECOVERIES = Recoveries([RecoveryStarted])
 ALL = "all"
 
 
-def watch(house: House) -> Lookout:
-    """From now on the house's commands notice a loss, and recover before they go on."""
-    recovering = threading.Lock()
+class Recovery:
+    """Commands that append through `lookout` notice a loss, and recover before they go on."""
 
-    def recover_in_turn() -> None:
-        if not recovering.acquire(timeout=PATIENCE_S):
+    def __init__(self, log: Log, marks: Marks, entropy: Entropy, clock: Callable[[], int]) -> None:
+        self.marks = marks
+        self.lookout = Lookout(log, marks, self._finish_in_turn)
+        self._log, self._entropy, self._clock = log, entropy, clock
+        self._fence, self._turn = Fence(log.store), threading.Lock()
+        log.store.after_lossy_failover(self._fence_off)
+
+    def finish_if_needed(self) -> None:
+        if self.lookout.review().loss:
+            self.finish()
+
+    def report_loss(self, note: str) -> int:
+        """For a loss that no mark shows. Gives how many rounds were voided."""
+        standing = self.lookout.review()
+        if not standing.loss:
+            loss = Loss("operator", standing.position, note)
+            self._fence.put_up(standing.epoch, self.marks.highest(), loss)
+        return self.finish()
+
+    def finish(self) -> int:
+        """Returns once the fence is down. Gives how many rounds the recovery voided."""
+        voided = 0
+        while (standing := self._fence.standing()).loss:
+            if standing.restoring:
+                raise HalfRestored
+            with suppress(Fenced):  # another process has finished it, or there was a further loss
+                epoch = standing.epoch
+                voided = void_open_rounds(self.behind_fence(epoch), epoch, standing.loss)
+                if self._fence.take_down(epoch):
+                    structlog.get_logger().warning(
+                        "Recovered from a loss", cause=standing.loss.cause, voided_rounds=voided
+                    )
+        return voided
+
+    def behind_fence(self, epoch: int) -> Runner:
+        """Its own cache and queues, since the command that met the fence may hold one of those."""
+        gate = Gate(self._log, epoch)
+        return Runner(Streams(self._log), gate, self._entropy, self._clock, Meters())
+
+    def _finish_in_turn(self) -> None:
+        if not self._turn.acquire(timeout=PATIENCE_S):
             raise StoreError("The casino is recovering from a loss, and will be back shortly.")
         try:
-            recover(house)
+            self.finish()
         finally:
-            recovering.release()
+            self._turn.release()
 
-    lookout = Lookout(house.log, marks_of(house.settings(StoreSettings)), recover_in_turn)
-    house.runner.append = lookout
-    house.store.after_lossy_failover(lambda primary: _fence_off(primary, lookout.marks))
-    return lookout
-
-
-def _fence_off(primary: Store, marks: Marks) -> None:
-    """That is enough before a new primary is used: the first command to meet it recovers."""
-    fence, seen = Fence(primary), marks.highest()
-    standing = fence.standing()
-    fence.put_up(standing.epoch, seen, Loss("failover", max(seen.position, standing.position)))
-
-
-def lookout_of(house: House) -> Lookout:
-    current = house.runner.append
-    return current if isinstance(current, Lookout) else watch(house)
+    def _fence_off(self, primary: Store) -> None:
+        """That is enough before a new primary is used: the first command to meet it recovers."""
+        fence, seen = Fence(primary), self.marks.highest()
+        standing = fence.standing()
+        fence.put_up(standing.epoch, seen, Loss("failover", max(seen.position, standing.position)))
 
 
 def marks_of(chosen: StoreSettings) -> Marks:
@@ -109,62 +138,21 @@ def marks_of(chosen: StoreSettings) -> Marks:
     return marks
 
 
-def recover_if_needed(house: House) -> None:
-    if lookout_of(house).review().loss:
-        recover(house)
-
-
-def report_loss(house: House, note: str) -> int:
-    """For a loss that no mark shows. Gives how many rounds were voided."""
-    lookout, fence = lookout_of(house), Fence(house.store)
-    standing = lookout.review()
-    if not standing.loss:
-        loss = Loss("operator", standing.position, note)
-        fence.put_up(standing.epoch, lookout.marks.highest(), loss)
-    return recover(house)
-
-
-def recover(house: House) -> int:
-    """Returns once the fence is down. Gives how many rounds the recovery voided."""
-    fence, voided = Fence(house.store), 0
-    while (standing := fence.standing()).loss:
-        if standing.restoring:
-            raise HalfRestored
-        with suppress(Fenced):  # another process has finished it, or there was a further loss
-            voided = void_open_rounds(behind_fence(house, standing.epoch), standing.loss)
-            if fence.take_down(standing.epoch):
-                structlog.get_logger().warning(
-                    "Recovered from a loss", cause=standing.loss.cause, voided_rounds=voided
-                )
-    return voided
-
-
-class RecoveryRunner(Runner):
-    epoch: int
-
-
-def behind_fence(house: House, epoch: int) -> RecoveryRunner:
-    """Its own cache and queues, since the command that met the fence may hold one of those."""
-    runner = RecoveryRunner(Streams(house.log), house.keyring, house.clock)
-    runner.epoch, runner.append = epoch, Gate(house.log, epoch)
-    return runner
-
-
-def void_open_rounds(runner: RecoveryRunner, loss: Loss) -> int:
-    voiding = Voiding(_record(runner, loss), RECOVERY.id)
+def void_open_rounds(runner: Runner, epoch: int, loss: Loss) -> int:
+    voiding = Voiding(_record(runner, epoch, loss), RECOVERY.id)
     streams = {stream for stream, _ in runner.streams.log.heads(TABLES.stream(""))}
     return sum(_void(runner, stream.partition("/")[2], voiding) for stream in sorted(streams))
 
 
-def _record(runner: RecoveryRunner, loss: Loss) -> str:
+def _record(runner: Runner, epoch: int, loss: Loss) -> str:
     """Gives the voids' reason. Its number tells them from those of any other recovery."""
     end = runner.streams.log.position()
 
     def decide(work: Work) -> Outcome:
         head = work.head(RECOVERIES, ALL)
-        if head.state is None or head.state.epoch != runner.epoch:
+        if head.state is None or head.state.epoch != epoch:
             reason = f"Recovery {head.version + 1}: {WHY[loss.cause]}. {loss.note}".strip()
-            started = RecoveryStarted(runner.epoch, loss.cause, end, loss.seen, reason)
+            started = RecoveryStarted(epoch, loss.cause, end, loss.seen, reason)
             work.emit(RECOVERIES, ALL, [started])
         return work.outcome(RECOVERIES, ALL)
 

@@ -8,7 +8,7 @@ import pytest
 
 from events.append import Appended
 from events.archive import commits, series
-from events.archive.catalogue import CatalogueDamaged, attach
+from events.archive.catalogue import CatalogueDamaged
 from events.archive.run import Moved, steps
 from events.archive.segments import BlockCache
 from events.archive.shelf import ArchiveDamaged, ArchiveUnavailable, Folder
@@ -49,7 +49,7 @@ def folder(shelf):
 @pytest.fixture
 def log(redis_url, folder):
     with new_log(redis_url) as log:
-        attach(log.store, folder)
+        log.store.shelf = folder
         yield log
 
 
@@ -209,7 +209,7 @@ def test_a_run_with_the_wrong_shelf_does_not_split_the_archive(log, tmp_path):
     fill(log, 2)
     run(log)
     add(Streams(log), c=1)
-    attach(log.store, Folder(tmp_path / "other"))
+    log.store.shelf, log.store.blocks = Folder(tmp_path / "other"), BlockCache()
     with pytest.raises(ArchiveDamaged, match=r"archive\.json is missing"):
         run(log)
     assert not (tmp_path / "other").exists()
@@ -253,7 +253,7 @@ def test_a_fast_clock_holds_nothing_up(log):
 def test_one_old_commit_costs_a_small_part_of_its_segment(log, folder, shelf):
     fill(log, 1000)
     run(log)
-    attach(log.store, folder)
+    log.store.blocks = BlockCache()
     folder.reads = 0
     assert log.read(1000, 1)[0].position == 1001
     assert folder.reads < next(shelf.glob("*/*/log/*")).stat().st_size / 5

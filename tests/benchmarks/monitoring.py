@@ -10,8 +10,7 @@ from types import SimpleNamespace
 
 from service.api.traffic import BEGAN, Traffic
 from service.commands import tables
-from service.commands.request import SYSTEM, Done, Outcome, Request
-from service.monitoring.meters import Meters
+from service.commands.request import SYSTEM, Request
 from service.monitoring.metrics import scrape
 from service.monitoring.stakes import StakeCount
 from service.settings import StoreSettings
@@ -26,11 +25,10 @@ def cpu_us(call, times):
 
 
 def measure(casino):
-    house, request, done = casino.house, Request(SYSTEM), Done(Outcome("", 1, True))
-    work, traffic = SimpleNamespace(holder=None), Traffic(house)
-    counted = Meters().counting(lambda request, intent, stream, decide: decide(work))
+    house, traffic = casino.house, Traffic(casino.house)
     http = SimpleNamespace(environ={BEGAN: time.perf_counter()}, endpoint="act")
-    command_us = cpu_us(lambda: counted(request, "bet", "", lambda _: done), 20_000)
+    now, count = time.perf_counter, house.meters.time
+    command_us = cpu_us(lambda: count("command", "bet", "applied", abs(now() - now())), 20_000)
     print(f"a command: {command_us:.1f} µs")
     print(f"a request: {cpu_us(lambda: traffic.note(http, 200, ''), 20_000):.1f} µs")
     casino.table()

@@ -88,8 +88,8 @@ def redfelt(options):
 def ceiling(options):
     with scratch(options) as folder, listen(HOST, 0) as listener:
         redis = PrivateRedis(StoreSettings(data_dir=str(folder)))
-        *command, _ = gunicorn_command(read(ServerSettings, _web_settings(options)), listener)
-        command.append("tests.benchmarks.ceiling:application()")
+        chosen = read(ServerSettings, _web_settings(options))
+        command = gunicorn_command(chosen, listener, "tests.benchmarks.ceiling:application()")
         how = {"env": clean_environ(CEILING_REDIS_URL=redis.url), "pass_fds": [listener.fileno()]}
         with redis.running(), process(command, folder / "api.out", **how) as api:
             server = Server(listener.getsockname()[1])

@@ -13,7 +13,6 @@ from events.confirming import Unconfirmed
 from events.errors import StoreError
 from events.store import Store
 from service.startup import open_store
-from service.storage import recovery
 from tests.kit import Casino, Client
 from tests.replicated import Cluster, be_patient, until
 from tests.running import clean_environ
@@ -73,7 +72,6 @@ def test_casinos_share_a_cluster_without_seeing_each_other(cluster, opened):
 
 def test_a_casino_waits_for_its_slot_to_move_and_follows_it(cluster, opened, monkeypatch):
     casino = opened("moving")
-    recovery.watch(casino.house)
     store, before = casino.house.store, cluster.holders("moving")
     casino.deposit("ann", 100)
     with ThreadPoolExecutor(1) as caller, cluster.moving("moving"):

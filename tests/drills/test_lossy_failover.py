@@ -2,7 +2,6 @@
 
 import pytest
 
-from service.storage import recovery
 from tests.kit import Casino
 from tests.replicated import Sentinels, be_patient, until
 
@@ -25,7 +24,6 @@ def test_open_rounds_are_voided_unless_every_replica_had_to_confirm(group, tmp_p
     with Casino.opened(environ(1)) as some, Casino.opened(environ(2)) as every:
         players = []
         for casino in (some, every):
-            recovery.watch(casino.house)
             casino.table(dealing="croupier")
             players.append(casino.seated("ann"))
             players[-1].act("bet", amount=100)

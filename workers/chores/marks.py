@@ -3,7 +3,6 @@
 import threading
 
 from service.house import House
-from service.storage import recovery
 from workers.loop import keep_going
 
 EVERY_S = 1.0
@@ -11,8 +10,8 @@ EVERY_S = 1.0
 
 def run(house: House, stop: threading.Event) -> None:
     def step() -> float:
-        recovery.lookout_of(house).marks.sync()
-        recovery.recover_if_needed(house)
+        house.recovery.marks.sync()
+        house.recovery.finish_if_needed()
         return EVERY_S
 
     keep_going("marks", step, stop)

@@ -1,10 +1,10 @@
 """Gives the application its pulse, and lets a scraper in without a staff key."""
 
 import hmac
+from functools import partial
 from typing import Annotated
 
 import flask
-from flask.typing import ResponseReturnValue
 from msgspec import Meta
 
 from service.api.routes.metrics import metrics_response
@@ -31,11 +31,14 @@ class MetricsSettings(Settings, frozen=True):
 def install(app: flask.Flask, house: House) -> None:
     extensions = app.extensions
     extensions["pulse"] = Pulse(house, lambda: Vitals(streams=extensions["feed"].open_streams))
-    token, for_staff = house.settings(MetricsSettings).metrics_token, app.view_functions[ENDPOINT]
+    if token := house.settings(MetricsSettings).metrics_token:
+        app.before_request(partial(_answer_scraper, house, token))
 
-    def for_scrapers_too() -> ResponseReturnValue:
-        scheme, _, given = flask.request.headers.get("Authorization", "").partition(" ")
-        fits = token and given.isascii() and hmac.compare_digest(given.strip(), token)
-        return metrics_response(house) if fits and scheme.lower() == "bearer" else for_staff()  # type: ignore[return-value]
 
-    app.view_functions[ENDPOINT] = for_scrapers_too
+def _answer_scraper(house: House, token: str) -> flask.Response | None:
+    """Anyone else goes on to the route, which is for staff."""
+    if flask.request.endpoint != ENDPOINT or flask.request.method == "OPTIONS":
+        return None
+    scheme, _, given = flask.request.headers.get("Authorization", "").partition(" ")
+    fits = given.isascii() and hmac.compare_digest(given.strip(), token)
+    return metrics_response(house) if fits and scheme.lower() == "bearer" else None

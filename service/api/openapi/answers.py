@@ -13,6 +13,7 @@ from service.api.openapi.events import SHOWN_EVENTS
 from service.api.openapi.refs import SCHEMAS, Json, exactly, name_in, renamed, told_apart_by
 from service.api.problems import Problem
 from service.projections.updates import ShownEvent
+from service.reports.results import RESULTS
 from service.webhooks import shapes as webhooks
 
 
@@ -20,7 +21,7 @@ def describe_answers(answers: Sequence[Any]) -> tuple[dict[Any, Json], dict[str,
     """The schema of each answer, and the named schemas that those refer to."""
     choices = [choice for answer in answers for choice in _choices(answer)]
     roots = [*choices, Problem, ShownEvent, *SHOWN_EVENTS.values(), *games.SHAPES]
-    roots += [*webhooks.SHAPES.values(), *reports.RESULTS]
+    roots += [*webhooks.SHAPES.values(), *RESULTS]
     structs = {found.cls: found for found in _structs(types.multi_type_info(roots), set())}
     wanted = [*choices, *structs]
     described, schemas = msgspec.json.schema_components(wanted, ref_template=SCHEMAS + "{name}")

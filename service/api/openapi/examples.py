@@ -19,7 +19,6 @@ from casino.table.reasons import BETTING_CLOSED
 from casino.table.shapes import RoundRecord, TableView
 from casino.times import Stamp, timestamp
 from events.commit import Actor, Commit
-from service.api.openapi.reports import with_whole_result
 from service.api.pages import Page
 from service.api.route import Route
 from service.api.routes.rounds import PlayerRoundRecord, TableRoundRecord
@@ -28,7 +27,6 @@ from service.projections import ledgers, updates
 from service.projections.batch import Batch
 from service.projections.lobby import LobbyTable
 from service.projections.refusals import ShownRefusal
-from service.reports.views import ReportView
 
 _GAME = GAMES["red_dog"]
 _START = 1_767_644_100_000
@@ -39,8 +37,6 @@ _CROUPIER = Actor("croupier", "studio-1", "9a41c6e07d3b52f8")
 
 def example_of(route: Route) -> Any:
     """None where the route gives none, and its answer is not part of a round."""
-    if route.answer is ReportView:
-        return with_whole_result(route.answer_example)
     if route.answer_example is not None:
         return route.answer_example
     examples = _examples()

@@ -23,6 +23,7 @@ from service.api.route import Call, route
 from service.projections.states import streams_of
 from service.reports import orders, periods
 from service.reports.formats.as_html import POLICY
+from service.reports.results import RtpResult
 from service.reports.settings import ReportSettings
 from service.reports.streams import KINDS, REPORTS, Order, Report
 from service.reports.views import ReportView, view_of
@@ -43,6 +44,10 @@ _EXAMPLE = ReportView(
     "5f0c1d7e9a3b4c6d8e2f1a0b", "rtp", "done", 1.0, 1042, "2026-01-04T23:00:00.000Z",
     "2026-01-05T23:00:00.000Z", "Europe/Malta", None, None, False, "2026-01-06T08:00:00.000Z",
     "2026-01-06T08:00:01.250Z", None, True, 0, dict.fromkeys(("json", "csv", "html"), "9b" * 32),
+)  # fmt: skip
+_NOBODY_PLAYED = RtpResult(
+    _EXAMPLE.id, _EXAMPLE.start, _EXAMPLE.end, _EXAMPLE.time_zone, None, None, _EXAMPLE.position,
+    True, 0, [], 0, [], [], [], [], [], [],
 )  # fmt: skip
 
 
@@ -120,7 +125,7 @@ def list_reports(call: Call) -> Page[ReportView]:
     query=FormatQuery(),
     answer=ReportView,
     refusals=[REPORT_NOT_FOUND, NOT_DONE, NO_SUCH_FORMAT],
-    answer_example=replace(_EXAMPLE, result={"ok": True, "findings": []}),
+    answer_example=replace(_EXAMPLE, result=msgspec.to_builtins(_NOBODY_PLAYED)),
     media_types=("application/json", "text/csv", "text/html", "application/octet-stream"),
 )
 def get_report(call: Call) -> ReportView | flask.Response:

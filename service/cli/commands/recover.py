@@ -4,7 +4,6 @@ import click
 
 from service.process import flags
 from service.startup import visit
-from service.storage.recovery import report_loss
 
 MAX_REASON = 500
 
@@ -22,4 +21,4 @@ def command(data_dir: str | None, reason: str) -> None:
         message = f"Give one line of up to {MAX_REASON} characters."
         raise click.BadParameter(message, param_hint="--reason")
     with visit(flags.environ(data_dir=data_dir)) as house:
-        click.echo(f"Recovered. Open rounds voided: {report_loss(house, reason):,}.")
+        click.echo(f"Recovered. Open rounds voided: {house.recovery.report_loss(reason):,}.")

@@ -11,7 +11,7 @@ import structlog
 
 from service import settings
 from service.api.app import create_app
-from service.api.server import ServerSettings, gunicorn_command, listen, python
+from service.api.server import API, ServerSettings, gunicorn_command, listen, python
 from service.cli.first_key import ensure_operator_key
 from service.cli.supervisor import Child, stop_all
 from service.demo.tables import DemoSettings, open_demo_tables
@@ -47,8 +47,7 @@ def command(data_dir: str | None, port: int | None, demo: bool | None) -> None:
         create_app(house)  # a bad setting stops us here, not in a child
         lines = [ensure_operator_key(house)]
         bound = listener.getsockname()[1]
-        *gunicorn, application = gunicorn_command(server, listener)
-        workers = _workers(environ)
+        application, workers = API, _workers(environ)
         if house.settings(DemoSettings).demo:
             lines.append(f"Play-money tables: {', '.join(open_demo_tables(house))}")
             lines.append(f"Play at http://{HOST}:{bound}/play")
@@ -56,7 +55,8 @@ def command(data_dir: str | None, port: int | None, demo: bool | None) -> None:
             application = "service.demo.door:application()"
             bots = [*python("service.demo.bots"), f"{HOST}:{bound}"]
             workers.append(Child("bots", bots, environ))
-        api = Child("api", [*gunicorn, application], environ, [listener.fileno()])
+        gunicorn = gunicorn_command(server, listener, application)
+        api = Child("api", gunicorn, environ, [listener.fileno()])
         children = [api, *workers]
         try:
             for _ in _watching(children, store, stop):

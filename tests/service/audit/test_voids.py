@@ -3,7 +3,6 @@
 from casino.table.commands import Void
 from service.commands import tables
 from service.commands.request import SYSTEM, Request
-from service.storage.recovery import report_loss
 from tests.kit import Casino
 from tests.service.audit.forgery import only, run
 
@@ -60,12 +59,12 @@ def test_nothing_is_said_of_an_unfinished_match(casino):
 
 def test_nothing_is_said_of_a_void_that_kept_its_seed(casino):
     bets_down(casino)
-    report_loss(casino.house, "")
+    casino.house.recovery.report_loss("")
     assert would_have_paid(casino) == [(100, None, "seed_kept")] * 2
 
 
 def test_a_seed_may_be_kept_only_by_the_recovery_that_found_its_round_open(casino):
     bets_down(casino)
-    report_loss(casino.house, "")
+    casino.house.recovery.report_loss("")
     tables.send(casino.house.runner, Request(SYSTEM), "void", "main", Void(2, "Lost.", "x", False))
     assert only(run(casino, "audit"), "code", "round") == ("wrong_seed", "main/2")

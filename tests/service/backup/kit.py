@@ -1,4 +1,4 @@
-"""Casinos that watch for a loss as real processes do, and ways to lose things."""
+"""Ways to lose things, and to see what was recovered."""
 
 import gzip
 import itertools
@@ -22,11 +22,6 @@ def succeed(environ, *words):
     done = run(environ, *words)
     assert done.exit_code == 0, done.output
     return done.stdout
-
-
-def watching(casino):
-    recovery.watch(casino.house)
-    return casino
 
 
 def through(process, client):
@@ -102,7 +97,7 @@ class OwnRedis:
 @contextmanager
 def copy_of(casino, environ):
     """The casino that a restore has made."""
-    copy = watching(Casino(environ, casino.clock, itertools.count(1_000_000)))
+    copy = Casino(environ, casino.clock, itertools.count(1_000_000))
     try:
         yield copy
     finally:

@@ -9,7 +9,6 @@ from tests.service.backup.kit import (
     recoveries,
     succeed,
     through,
-    watching,
 )
 
 
@@ -25,7 +24,7 @@ def test_a_failover_voids_open_rounds_unless_every_replica_confirmed_them(tmp_pa
         )
         until(lambda: group.primary.call("PING") and group.primary.call("WAIT", 2, 100) == 2)
         with Casino.opened(some) as risky, Casino.opened(every) as safe:
-            ann, bob = bets_down(watching(risky))[0], bets_down(watching(safe))[0]
+            ann, bob = bets_down(risky)[0], bets_down(safe)[0]
             old = group.primary
             until(lambda: group.sentinels[0].call("SENTINEL", "FAILOVER", "casino"))
             until(lambda: group.primary is not old)

@@ -9,7 +9,6 @@ from events.fence import Fence, Gate, Loss
 from events.marks import Mark, Marks
 from service.commands import tables
 from service.startup import open_house, reopen_house
-from service.storage import recovery
 from tests.kit import Casino
 from tests.service.backup.kit import (
     OwnRedis,
@@ -19,7 +18,6 @@ from tests.service.backup.kit import (
     play_out,
     recoveries,
     through,
-    watching,
 )
 from tests.service.commands.cost import calls_for_a_bet
 from tests.service.reports.kit import result
@@ -33,18 +31,16 @@ def own(tmp_path):
     environ = {"REDFELT_DATA_DIR": str(tmp_path / "casino")}
     redis = OwnRedis(environ)
     with redis.private.running(), Casino.opened(environ) as casino:
-        yield watching(casino), redis
+        yield casino, redis
 
 
 def elsewhere(casino, redis, folder):
     """A process on another machine, which shares no mark."""
     secrets = str(casino.house.keyring.path)
-    return watching(
-        casino.another_process(
-            REDFELT_DATA_DIR=str(folder),
-            REDFELT_SECRETS_FILE=secrets,
-            REDFELT_REDIS_URL=redis.private.url,
-        )
+    return casino.another_process(
+        REDFELT_DATA_DIR=str(folder),
+        REDFELT_SECRETS_FILE=secrets,
+        REDFELT_REDIS_URL=redis.private.url,
     )
 
 
@@ -76,7 +72,7 @@ def test_a_round_whose_deal_was_cut_off_takes_no_bet_and_keeps_its_seed(own):
 def test_the_timers_of_a_process_that_never_saw_the_deal_do_not_deal_again(own):
     casino, redis = own
     ann, *_ = bets_down(casino)
-    timers = watching(casino.another_process())
+    timers = casino.another_process()
     lose_the_deal(casino, redis, ann)
     timers.wait(0)
     assert len(recoveries(casino)) == 1
@@ -100,7 +96,7 @@ def test_a_crash_that_loses_nothing_voids_nothing(own):
     casino, redis = own
     ann, *_ = bets_down(casino)
     redis.crash()
-    restarted = watching(casino.another_process())
+    restarted = casino.another_process()
     assert play_out(restarted, through(restarted, ann))["number"] == 1
     assert recoveries(casino) == []
 
@@ -157,7 +153,7 @@ def test_a_recovery_killed_at_any_step_is_finished_by_the_next_process(
     with monkeypatch.context() as patch:
         patch.setattr(Gate, "__call__", dying)
         with pytest.raises(KeyboardInterrupt):
-            recovery.recover(casino.house)
+            casino.house.recovery.finish()
     assert ann.send(*BET).status_code == 503  # this process does not watch, and still cannot pass
     casino.another_process()
     assert_voided_once(ann)
@@ -170,11 +166,11 @@ def test_several_recoveries_and_timers_at_once_pay_or_refund_a_round_but_never_b
     for name in names:
         bets_down(casino, name)
     casino.clock.now += 60_000
-    processes = [watching(casino.another_process()) for _ in range(4)]
+    processes = [casino.another_process() for _ in range(4)]
     with ThreadPoolExecutor(4) as pool:
         timers = [pool.submit(process.wait, 0) for process in processes[:2]]
         put_up_fence(casino)
-        helping = [pool.submit(recovery.recover, process.house) for process in processes[2:]]
+        helping = [pool.submit(process.house.recovery.finish) for process in processes[2:]]
         for future in timers + helping:
             future.result()
     for name in names:
@@ -196,7 +192,7 @@ def test_an_operator_can_report_a_loss_and_an_overdue_deal_is_not_made_first(cas
 
 
 def test_watching_for_a_loss_costs_a_bet_no_further_call(casino):
-    watching(casino).table()
+    casino.table()
     casino.seated("ann"), casino.seated("bob")
     assert calls_for_a_bet(casino, 1) == ["EVALSHA"]
 

@@ -6,7 +6,6 @@ import pytest
 from redis import TimeoutError
 
 from service.api.app import create_app
-from service.monitoring.meters import meters_of
 from service.monitoring.stakes import StakeCount
 from service.settings import SetupError
 from tests.kit import Client
@@ -102,7 +101,7 @@ def test_open_stakes_follow_the_rounds_by_currency(casino):
 
     def stakes():
         casino.house.projector.caught_up()
-        counted = meters_of(worker.house).stakes = following.count()
+        counted = worker.house.meters.stakes = following.count()
         assert counted == StakeCount(casino.house).count()
         worker_pulse.beat()
         return family(figures(casino.operator), "open_stakes")
@@ -171,7 +170,7 @@ def test_readiness_needs_a_timer_worker_unless_asked_about_the_process(casino):
 def test_a_timer_loop_that_is_stuck_is_not_alive_though_its_process_is(casino):
     worker = casino.another_process()
     timers = pulse_of(worker.house, ["timers", "jobs"])
-    meters_of(worker.house).stepped_at["timers"] = float("-inf")
+    worker.house.meters.stepped_at["timers"] = float("-inf")
     timers.beat()
     assert casino.anyone.refused("GET", "/readyz") == (503, "timers_down")
     assert figures(casino.operator)["workers", "jobs"] == 1
