@@ -7151,11 +7151,21 @@ paths:
                   $ref: '#/components/examples/webhook_not_found'
                 message_not_found:
                   $ref: '#/components/examples/message_not_found'
-        '409':
-          description: '- `too_many_redeliveries`: 100 redeliveries are waiting for this webhook.'
+        '413':
+          $ref: '#/components/responses/BodyTooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '422':
+          $ref: '#/components/responses/InvalidValueOrIdempotencyKeyReused'
+        '429':
+          description: |-
+            - `rate_limited`: Too many requests. Wait for Retry-After, then send it again.
+            - `too_many_redeliveries`: 100 redeliveries are waiting for this webhook.
           headers:
             X-Request-Id:
               $ref: '#/components/headers/X-Request-Id'
+            Retry-After:
+              $ref: '#/components/headers/Retry-After'
             Idempotent-Replayed:
               $ref: '#/components/headers/Idempotent-Replayed'
           content:
@@ -7168,18 +7178,13 @@ paths:
                     code:
                       type: string
                       enum:
+                      - rate_limited
                       - too_many_redeliveries
               examples:
+                rate_limited:
+                  $ref: '#/components/examples/rate_limited'
                 too_many_redeliveries:
                   $ref: '#/components/examples/too_many_redeliveries'
-        '413':
-          $ref: '#/components/responses/BodyTooLarge'
-        '415':
-          $ref: '#/components/responses/UnsupportedMediaType'
-        '422':
-          $ref: '#/components/responses/InvalidValueOrIdempotencyKeyReused'
-        '429':
-          $ref: '#/components/responses/RateLimited'
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
@@ -8314,8 +8319,8 @@ components:
     too_many_redeliveries:
       value:
         type: about:blank
-        title: Conflict
-        status: 409
+        title: Too Many Requests
+        status: 429
         code: too_many_redeliveries
         detail: 100 redeliveries are waiting for this webhook.
     too_many_reports:

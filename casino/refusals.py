@@ -4,10 +4,11 @@ from msgspec import Struct
 
 
 class Reason(Struct, frozen=True):
-    """A stable code, with what it means."""
+    """A stable code, with what it means. One that `passes` by itself is worth asking again."""
 
     code: str
     text: str
+    passes: bool = False
 
 
 class Refusal(Exception):

@@ -20,12 +20,14 @@ _STATUS: dict[str, int] = {}
 
 
 def answered_with(status: int, reason: Reason) -> Reason:
-    """For a reason that is neither a 409 nor, by ending in `_not_found`, a 404."""
+    """Else it is a 409: a 404 if it ends in `_not_found`, and a 429 if it passes."""
     _STATUS[reason.code] = status
     return reason
 
 
 def status_of(reason: Reason) -> int:
+    if reason.passes:
+        return 429
     return _STATUS.get(reason.code, 404 if reason.code.endswith("not_found") else 409)
 
 

@@ -13,15 +13,14 @@ from msgspec import Meta
 
 from casino.refusals import Reason, Refusal
 from service.access.roles import Caller
-from service.api.problems import answered_with
 from service.settings import Settings, SetupError
 
 BURST_S = 10  # a caller who has been quiet may use this many seconds' worth at once
 MAX_COUNTED = 50_000  # callers or addresses, for each limit
 MAX_HOPS = 8
 
-RATE_LIMITED = answered_with(
-    429, Reason("rate_limited", "Too many requests. Wait for Retry-After, then send it again.")
+RATE_LIMITED = Reason(
+    "rate_limited", "Too many requests. Wait for Retry-After, then send it again.", passes=True
 )
 
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network

@@ -5,10 +5,11 @@ from itertools import islice
 
 from events.backup.chains import Chains
 from events.backup.records import Kept
+from events.memos import MEMOS
 from events.store import Store
 from service.commands.request import remembered_outcome
 
-WEBHOOKS, REFUSED, MEMOS = "webhook:", "refused:", "memo:"
+WEBHOOKS, REFUSED = "webhook:", "refused:"
 BATCH = 500
 
 

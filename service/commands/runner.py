@@ -14,8 +14,9 @@ from events.commit import Commit, E
 from events.draft import Draft
 from events.errors import STORE_FAILURES, StoreError
 from events.kind import Head, Kind, S
+from events.memos import stored_memo
 from events.streams import Streams
-from service.commands.request import KEY_REUSED, SYSTEM, Done, Outcome, Request
+from service.commands.request import KEY_REUSED, SYSTEM, Done, Idempotency, Outcome, Request
 from service.monitoring.meters import Meters
 
 PATIENCE_S = 3.0
@@ -151,8 +152,8 @@ class Runner:
             work.entropy, work.holder = self._entropy, holder
             result = _attempt(work, decide)
             # A refusal goes to the store too, so that a stale cache never refuses wrongly.
-            append, heads = work.seal(idempotency.memo(result) if idempotency else None)
-            match self._append(append):
+            answer, heads = self._send(work, result, idempotency)
+            match answer:
                 case a.Appended():
                     for stream, head in heads.items():
                         self.streams.remember(stream, head)
@@ -177,6 +178,21 @@ class Runner:
                 if time.monotonic() > give_up:
                     raise Busy
                 time.sleep(random.uniform(0, 0.001) * min(attempts, 10))
+
+    def _send(
+        self, work: Work, result: Outcome | Refusal, idempotency: Idempotency | None
+    ) -> tuple[a.Answer, dict[str, Head[object]]]:
+        """A refusal that passes is never remembered, but an earlier answer still beats it."""
+        passes = isinstance(result, Refusal) and result.reason.passes
+        append, heads = work.seal(idempotency.memo(result) if idempotency and not passes else None)
+        answer = self._append(append)
+        if (
+            idempotency
+            and passes
+            and (memo := stored_memo(self.streams.log.store, idempotency.key))
+        ):
+            return a.Remembered(memo), heads
+        return answer, heads
 
 
 def _attempt(work: Work, decide: Callable[[Work], Outcome]) -> Outcome | Refusal:

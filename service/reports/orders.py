@@ -15,7 +15,9 @@ from service.reports.streams import ALL, BACKLOG, KINDS, REPORTS, Backlog, Order
 
 GRACE_MS = 60_000  # after midnight, for machines whose clocks are behind
 
-TOO_MANY_REPORTS = Reason("too_many_reports", "Too many reports are waiting. Ask again later.")
+TOO_MANY_REPORTS = Reason(
+    "too_many_reports", "Too many reports are waiting. Ask again later.", passes=True
+)
 
 
 def backlog(house: House) -> Backlog:

@@ -20,7 +20,9 @@ MAX_REDELIVERIES = 100  # that the worker has not yet taken up, for one webhook
 WEBHOOK_NOT_FOUND = Reason("webhook_not_found", "There is no webhook with that id.")
 TOO_MANY_WEBHOOKS = Reason("too_many_webhooks", f"There can be {MAX_WEBHOOKS} webhooks.")
 TOO_MANY_REDELIVERIES = Reason(
-    "too_many_redeliveries", f"{MAX_REDELIVERIES} redeliveries are waiting for this webhook."
+    "too_many_redeliveries",
+    f"{MAX_REDELIVERIES} redeliveries are waiting for this webhook.",
+    passes=True,
 )
 
 

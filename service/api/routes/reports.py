@@ -18,7 +18,7 @@ from events.paging import page
 from service.access.roles import STAFF
 from service.api import fields
 from service.api.pages import NewestFirstQuery, Page, page_of, window
-from service.api.problems import Invalid, answered_with
+from service.api.problems import Invalid
 from service.api.route import Call, route
 from service.projections.states import streams_of
 from service.reports import orders, periods
@@ -31,7 +31,6 @@ from service.reports.views import ReportView, view_of
 REPORT_NOT_FOUND = Reason("report_not_found", "There is no such report.")
 NOT_DONE = Reason("report_not_done", "The report has no files until it is done.")
 NO_SUCH_FORMAT = Reason("format_not_found", "Only an `evidence` report has that format.")
-answered_with(429, orders.TOO_MANY_REPORTS)
 
 MEDIA_TYPES = {
     "json": "application/json",

@@ -91,6 +91,16 @@ def test_only_so_many_reports_can_wait(casino):
     assert made(small, "rtp")["status"] == "done"
 
 
+def test_a_full_queue_is_not_remembered_and_does_not_hide_an_earlier_answer(casino):
+    auditor, body = casino.another_process(REDFELT_MAX_QUEUED_REPORTS="1").auditor, {"kind": "rtp"}
+    first = auditor.post("/v1/reports", body, key="first")
+    assert auditor.refused("POST", "/v1/reports", body, key="second") == (429, "too_many_reports")
+    assert auditor.post("/v1/reports", body, key="first") == first
+    making.make(casino.house, first["id"], GOING)
+    second = auditor.send("POST", "/v1/reports", body, key="second")
+    assert (second.status_code, "Idempotent-Replayed" in second.headers) == (202, False)
+
+
 def test_a_run_that_is_overtaken_leaves_one_report(casino, monkeypatch):
     id, fill = ask(casino, "ledger"), ledger.fill
 

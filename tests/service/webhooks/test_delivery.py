@@ -294,6 +294,6 @@ def test_webhooks_and_waiting_redeliveries_are_limited(casino, hook, receiver, m
     another = {"url": receiver.url}
     assert operator.refused("POST", "/v1/webhooks", another) == (409, "too_many_webhooks")
     operator.post(path)
-    assert operator.refused("POST", path) == (409, "too_many_redeliveries")
+    assert operator.refused("POST", path, key="k") == (429, "too_many_redeliveries")
     hook.deliver()
-    assert operator.send("POST", path).status_code == 202
+    assert operator.send("POST", path, key="k").status_code == 202
