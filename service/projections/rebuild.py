@@ -10,8 +10,7 @@ from redis import ResponseError
 from events.archive.commits import reindex
 from events.archive.rows import move_rows, sweep
 from events.archive.shelf import ArchiveDamaged
-from events.commit import header
-from events.draft import claimant
+from events.claims import Reclaiming
 from events.errors import LogDamaged, ReadModelsDamaged, StoreError
 from events.read_models import Extent, ReadModels
 from service.commands import tables
@@ -54,14 +53,16 @@ def rebuild(runner: Runner, progress: Progress = lambda done, total: None) -> Re
     fresh, switched = projector.generations.fresh(), False
     try:
         reindex(log.catalogue, advance)
+        claims = Reclaiming(log, lock.reacquire)
         try:
             with projector.generations.live().frozen() as live:
-                _project(projector, fresh, min(live.position(), log.position()), advance)
+                _project(projector, fresh, claims, min(live.position(), log.position()), advance)
                 found = list(islice(differences(live, fresh, lock.reacquire), MAX_DIFFERENCES))
         except (ValueError, ResponseError) as error:
             # Read models too damaged to compare are the very ones that need replacing.
             found = [f"the read models could not be read ({error})"]
-        _project(projector, fresh, log.position(), advance)
+        _project(projector, fresh, claims, log.position(), advance)
+        claims.drop_strays()
         _restore_short_cuts(runner, fresh, lock.reacquire)
         switched = True
         projector.generations.switch_to(fresh)
@@ -76,7 +77,9 @@ def rebuild(runner: Runner, progress: Progress = lambda done, total: None) -> Re
             lock.release()
 
 
-def _project(projector: Projector, models: ReadModels, until: int, progress: Progress) -> None:
+def _project(
+    projector: Projector, models: ReadModels, claims: Reclaiming, until: int, progress: Progress
+) -> None:
     log, position = projector.log, models.position()
     archived, archived_time = log.catalogue.reach()
     moved_at = position
@@ -84,8 +87,7 @@ def _project(projector: Projector, models: ReadModels, until: int, progress: Pro
         position, entries = projector.step(models, until)
         if not entries:
             raise LogDamaged(f"The log ends at position {position}. Run `redfelt audit`.")
-        claiming = (header(entry) for entry in entries if b'"claim":' in entry.body)
-        log.save_claims({c.claim: claimant(c.stream, c.version) for c in claiming if c.claim})
+        claims.restore(entries)
         progress(position, log.position())
         if moved_at < archived and position >= min(moved_at + ARCHIVE_EVERY, archived, until):
             moved_at = position

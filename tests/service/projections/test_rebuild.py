@@ -2,6 +2,8 @@
 
 import pytest
 
+from events import claims
+from events.log import Log
 from service.projections import projector
 from service.projections.rebuild import rebuild
 from tests.kit import Client
@@ -112,3 +114,43 @@ def test_only_one_rebuild_runs_at_a_time(casino):
     seconds = []
     rebuild(casino.house.runner, lambda *_: seconds.append(casino.cli("rebuild")))
     assert [(each.exit_code, "Another rebuild" in each.stderr) for each in seconds] == [(2, True)]
+
+
+def deposits(casino, reference):
+    body = DEPOSIT | {"reference": reference}
+    return casino.operator.send("POST", "/v1/players/ann/deposits", body).status_code
+
+
+def test_a_reference_that_never_moved_money_is_freed_and_no_other(casino, monkeypatch):
+    store, used, read_whole = casino.house.store, ["psp-1"], Log.read_whole
+    deposits(casino, "psp-1")
+    store.call("HSET", store.key("claims"), "reference/ann/unused", "1:player/ann", b"\xff", "junk")
+
+    def read_during_play(*arguments):
+        if len(used) < 12:
+            used.append(f"meanwhile-{len(used)}")
+            assert deposits(casino, used[-1]) == 201
+        return read_whole(*arguments)
+
+    monkeypatch.setattr(claims, "MAX_SUSPECTS", 2)
+    with monkeypatch.context() as patch:
+        patch.setattr(Log, "read_whole", read_during_play)
+        rebuild(casino.another_process().house.runner)
+
+    assert len(used) > 4
+    assert {deposits(casino, reference) for reference in used} == {200}
+    assert deposits(casino, "unused") == 201
+    assert casino.cli("audit").exit_code == 0
+
+
+@pytest.mark.parametrize("damage", [["UNLINK"], ["SET", "junk"]])
+def test_a_lost_index_of_references_is_mended_and_a_second_loss_noticed(casino, damage):
+    store, (command, *values) = casino.house.store, damage
+    store.call("HSET", store.key("claims"), "reference/ann/unused", "1:player/ann")
+    deposits(casino, "psp-1")
+    store.call(command, store.key("claims"), *values)
+    rebuild(casino.house.runner)
+    store.call("RENAME", store.key("claims"), store.key("aside"))
+    assert deposits(casino, "psp-1") == 503
+    store.call("RENAME", store.key("aside"), store.key("claims"))
+    assert [deposits(casino, reference) for reference in ("psp-1", "unused")] == [200, 201]
