@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from redis import RedisError
 
 from service.house import House
-from workers.queue import QueueSettings
+from service.storage.job_queue import QueueSettings
 
 
 def is_leased(house: House, task: str, id: str) -> bool:

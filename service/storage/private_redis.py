@@ -12,6 +12,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import product
 from pathlib import Path
 from urllib.parse import quote
 
@@ -27,10 +28,13 @@ STOP_TIMEOUT_S = 30
 
 
 def find_server(named: str | None = None) -> str:
+    """A virtual environment's own server was put there on purpose, so it beats the PATH's."""
     named = named or os.environ.get("REDFELT_REDIS_SERVER")
-    places = os.pathsep.join([os.environ.get("PATH", ""), str(Path(sys.prefix, "bin"))])
-    for name in [named] if named else ["redis-server", "valkey-server"]:
-        if found := shutil.which(name, path=places):
+    places = [os.environ.get("PATH", ""), str(Path(sys.prefix, "bin"))]
+    if sys.prefix != sys.base_prefix and not named:
+        places.reverse()
+    for place, name in product(places, [named] if named else ["redis-server", "valkey-server"]):
+        if found := shutil.which(name, path=place):
             return found
     raise SetupError(
         f"There is no {named or 'redis-server or valkey-server'} program. Install Redis 7.0 or "

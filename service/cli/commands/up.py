@@ -23,6 +23,7 @@ from service.process.stopping import children_spared_ctrl_c, stop_on_signal
 from service.process.workers import WORKERS
 from service.settings import SetupError, StoreSettings
 from service.startup import visit
+from service.storage.job_queue import connect_queue
 from service.storage.private_redis import PrivateRedis
 
 HOST = "127.0.0.1"
@@ -41,6 +42,7 @@ def command(data_dir: str | None, port: int | None, demo: bool | None) -> None:
     """
     environ = flags.environ(data_dir=data_dir, port=port, demo=demo, host=HOST)
     store, server = settings.read(StoreSettings, environ), settings.read(ServerSettings, environ)
+    connect_queue(environ)  # or the jobs worker would die, and be started again for ever
     stop = stop_on_signal()
     log_everything()
     with listen(HOST, server.port) as listener, _alone(store), _opened(environ) as house:

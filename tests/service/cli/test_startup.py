@@ -12,7 +12,7 @@ from service.cli.main import main
 from service.master_keys.keyring import Keyring
 from service.settings import StoreSettings
 from service.startup import open_store
-from service.storage.private_redis import PrivateRedis
+from service.storage.private_redis import PrivateRedis, find_server
 from tests.running import REDFELT, clean_environ
 
 
@@ -73,6 +73,26 @@ def test_a_missing_wrong_or_unreadable_key_stops_the_start(folder):
 
 def test_no_server_program_says_how_to_get_one(folder):
     assert "Install Redis" in refusal(folder, "init", REDFELT_REDIS_SERVER="no-such-server")
+
+
+def test_the_virtual_environments_server_beats_the_one_on_the_path(tmp_path, monkeypatch):
+    ours, systems = tmp_path / "venv/bin/valkey-server", tmp_path / "usr/redis-server"
+    for program in (ours, systems):
+        program.parent.mkdir(parents=True)
+        program.touch(0o700)
+    monkeypatch.setenv("PATH", str(systems.parent))
+    monkeypatch.delenv("REDFELT_REDIS_SERVER", raising=False)
+    monkeypatch.setattr("sys.prefix", str(tmp_path / "venv"))
+    assert (find_server(), find_server("redis-server")) == (str(ours), str(systems))
+    ours.unlink()
+    assert find_server() == str(systems)
+
+
+def test_up_on_a_cluster_with_no_queue_is_refused_before_anything_is_made(folder):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"redis+cluster://127.0.0.1:{silent.getsockname()[1]}"
+        said = refusal(folder, "up", "--port", "0", REDFELT_REDIS_URL=url)
+    assert ("Cluster. Set REDFELT_QUEUE_URL" in said, folder.exists()) == (True, False)
 
 
 def test_a_server_that_will_not_start_points_to_its_log(folder):
