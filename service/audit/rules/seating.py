@@ -8,6 +8,8 @@ from service.audit.rules.findings import Code, Fault, Finding, Findings
 from service.audit.rules.money import moves, net
 from service.audit.rules.round import Now, Round, Seat
 
+MAX_CHIPS = 10**14  # stack and stake, after a top-up
+
 
 class Seating:
     def __init__(self, id: str, findings: Findings) -> None:
@@ -50,7 +52,10 @@ class Seating:
             if not now.is_player(event.player):
                 self._note("wrong_author", f"A buy-in was sent by {now.role}.", event.seat)
             least, most = self.terms["min_buy_in"], self.terms["max_buy_in"]
-            if not least <= event.amount <= most or self.status == "closed" or seat.leaving:
+            bet = self.round.bets.get(event.seat) if self.round else None
+            too_full = seat.stack + (bet.staked if bet else 0) + event.amount > MAX_CHIPS
+            is_open = self.status != "closed" and not seat.leaving
+            if not least <= event.amount <= most or too_full or not is_open:
                 self._note("illegal_action", f"A buy-in of {event.amount} was not allowed.")
             self._post(event, event.amount, {wallet: -event.amount})
             return

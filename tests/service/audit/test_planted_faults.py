@@ -4,6 +4,7 @@ import pytest
 
 from casino.red_carpet import showdown
 from casino.red_dog import deal
+from casino.table import reasons
 from casino.table.state import Payout
 from service.audit.log_audit import audit_log
 from service.audit.rules import findings
@@ -57,6 +58,20 @@ def test_a_bug_in_red_carpets_payout_code_is_caught(casino, monkeypatch):
     monkeypatch.setattr(showdown, "pot", lambda round: 210)
     played(casino, 1, "red_carpet", target_score=1, bidding_points=1, rake_bps=500)
     assert only(run(casino, "audit"), "code", "expected", "paid") == ("wrong_payout", 190, 200)
+
+
+def test_a_top_up_that_takes_stack_and_stake_past_the_limit_is_named(casino, monkeypatch):
+    monkeypatch.setattr(reasons, "MAX_STACK", 10**15)
+    casino.table(deal_when_all_bet=False)
+    ann = casino.player("ann", 1)
+    for _ in range(100):
+        casino.deposit("ann", 10**12)
+        ann.buy_in(10**12)
+    ann.act("bet", amount=100)
+    assert run(casino, "audit")["ok"]
+    ann.buy_in(1)
+    found = only(run(casino, "audit"), "code", "detail")
+    assert found == ("illegal_action", "A buy-in of 1 was not allowed.")
 
 
 def test_filters_pick_rounds_by_their_end_their_table_and_their_players(casino):
