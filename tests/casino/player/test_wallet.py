@@ -1,7 +1,7 @@
 import pytest
 
 from casino.player import wallet
-from casino.player.events import WalletCashedOut
+from casino.player.events import Adjusted, Deposited, WalletBoughtIn, WalletCashedOut, Withdrawn
 from casino.player.state import Player, evolve
 from casino.postings import Posting
 from casino.refusals import Refusal
@@ -73,3 +73,33 @@ def test_a_player_sits_at_up_to_eight_tables_and_may_top_up_at_each():
     assert (ann.tables["t0"], ann.available("EUR")) == (15, 15)
     ann = after(ann, WalletCashedOut("ann", "t0", "EUR", 0))
     assert wallet.buy_in(ann, "ninth", "EUR", 10).table == "ninth"
+
+
+def test_each_movement_records_whose_it_is_and_under_which_reference():
+    ann = holding(1)
+    came, went = (
+        Posting("outside", "wallet:ann", 5, "EUR"),
+        Posting("wallet:ann", "outside", 1, "EUR"),
+    )
+    assert wallet.deposit(ann, "d-2", "EUR", 5) == Deposited("ann", "d-2", "EUR", 5, 6, (came,))
+    last_cent = Withdrawn("ann", "w-1", "EUR", 1, 0, (went,), all=True)
+    assert wallet.withdraw(ann, "w-1", "EUR", None) == last_cent
+    assert wallet.buy_in(ann, "main", "EUR", 1) == WalletBoughtIn("ann", "main", "EUR", 1)
+
+
+@pytest.mark.parametrize(
+    ("amount", "posting"),
+    [
+        (7, Posting("house", "wallet:ann", 7, "EUR")),
+        (-100, Posting("wallet:ann", "house", 100, "EUR")),
+    ],
+)
+def test_an_adjustment_moves_money_between_the_house_and_the_wallet(amount, posting):
+    about = ("Paid wrongly.", "main", 3, "dispute-1")
+    event = wallet.adjust(holding(100), "a-1", "EUR", amount, *about)
+    assert event == Adjusted("ann", "a-1", "EUR", amount, 100 + amount, (posting,), *about)
+
+
+def test_an_adjustment_may_overfill_a_wallet_but_never_overdraw_it():
+    assert wallet.adjust(holding(10**15), "a-1", "EUR", 1, "Owed.").available == 10**15 + 1
+    assert refusal(wallet.adjust, holding(100), "a-1", "EUR", -101, "Owed.") == "insufficient_funds"

@@ -3,6 +3,7 @@ import pytest
 from casino.games import GAMES
 from casino.red_carpet.events import CardsSelected, HandStarted
 from casino.red_carpet.settings import RedCarpetSettings
+from casino.refusals import Refusal
 from casino.table.actions import PlaceBet
 from casino.table.commands import EnterCard
 from tests.casino.kit import refusal
@@ -104,6 +105,12 @@ def test_a_timeout_selects_the_best_four():
 )
 def test_an_illegal_selection_has_its_own_code(cards, code):
     assert refusal(selecting().select, 1, cards) == code
+
+
+def test_a_selection_of_the_wrong_size_is_told_the_right_one():
+    with pytest.raises(Refusal) as refused:
+        selecting().select(1, "Ac Ad Ah")
+    assert (refused.value.detail, refused.value.pointer) == ("Must be 4 cards.", "/cards")
 
 
 def test_a_selection_is_final():

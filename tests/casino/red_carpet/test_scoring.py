@@ -68,3 +68,8 @@ def test_what_is_no_hand_is_refused_with_a_pointer(cards, code, pointer):
     with pytest.raises(Refusal) as refused:
         score_hand(cards.split())
     assert (refused.value.code, refused.value.pointer) == (code, pointer)
+
+
+def test_a_hand_is_scored_under_the_carpet_that_is_asked_for():
+    cards = ["Kh", "Kd", "9h", "9d"]
+    assert (score_hand(cards).points, score_hand(cards, ANY_RED).points) == (20, 100)

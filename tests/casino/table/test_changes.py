@@ -154,3 +154,25 @@ def test_a_seat_about_to_be_removed_is_not_given_out():
     table = raising()
     table.change(seats=2)
     assert refusal(table.buy_in, "cy", 5) == "table_full"
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    list(zip(CHANGES, ["Table paused.", "Table closed.", "The settings changed."], strict=True)),
+    ids=str,
+)
+def test_a_change_that_voids_a_round_says_why_and_reveals_the_seed(change, reason):
+    table = red_dog(stacks=THREE)
+    seed = table.entropy.open(table.round.sealed_seed).hex()
+    table.change(**change)
+    record = table.view()["last_round"]
+    assert (record["void"], record["server_seed"]) == (
+        {"reason": reason, "author": "pit-boss"},
+        seed,
+    )
+
+
+def test_occupied_seats_can_be_removed_from_a_table_that_closes():
+    table = red_dog(stacks=THREE)
+    table.change("closed", seats=1)
+    assert (table.state.seats, table.state.settings.seats) == ({}, 1)

@@ -2,9 +2,11 @@
 
 import itertools
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import pytest
 
+from events.errors import StoreError
 from events.fence import Fence, Gate, Loss
 from events.marks import Mark, Marks
 from service.commands import tables
@@ -154,7 +156,8 @@ def test_a_recovery_killed_at_any_step_is_finished_by_the_next_process(
         patch.setattr(Gate, "__call__", dying)
         with pytest.raises(KeyboardInterrupt):
             casino.house.recovery.finish()
-    assert ann.send(*BET).status_code == 503  # this process does not watch, and still cannot pass
+    monkeypatch.setattr(casino.house.recovery, "finish", Mock(side_effect=StoreError("Not now.")))
+    assert ann.send(*BET).status_code == 503  # a process that cannot finish it cannot pass
     casino.another_process()
     assert_voided_once(ann)
     assert_voided_once(casino.operator, "side")
