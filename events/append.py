@@ -21,6 +21,10 @@ class StreamWrite(Struct):
     snapshot: bytes = b""
 
 
+def version_of(head: str) -> int:
+    return int(head.partition(":")[0] or 0)
+
+
 class NewCommit(Struct, frozen=True):
     stream: str
     hash: str

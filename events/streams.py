@@ -7,7 +7,7 @@ from typing import Any
 
 from redis import RedisError
 
-from events.append import Missed
+from events.append import Missed, version_of
 from events.commit import Commit, E, Entry
 from events.errors import LogDamaged
 from events.kind import Head, Kind, S
@@ -33,7 +33,7 @@ class Streams:
 
     def catch_up(self, kind: Kind[S, E], known: Head[S], missed: Missed) -> Head[S]:
         """Reach the store's head from the nearest base that is really part of its chain."""
-        version = int(missed.head.partition(":")[0] or 0)
+        version = version_of(missed.head)
         damage = LogDamaged(f"{missed.stream} does not end at its head. Run `redfelt audit`.")
         for base in self._bases(kind, known, missed):
             head = base

@@ -8,13 +8,14 @@ from functools import cached_property
 from click.testing import CliRunner
 
 from casino.shuffle import SealedSeed
+from events.disk import write_private
 from service.access.keys import create_key
 from service.api.app import create_app
 from service.cli.main import main
 from service.commands.request import SYSTEM, Request, new_id
 from service.demo.bots import choose
 from service.house import House
-from service.master_keys.keyring import Keyring, write_private
+from service.master_keys.keyring import Keyring
 from service.settings import StoreSettings, read
 from service.startup import open_house
 from tests.contract.description import check_answer

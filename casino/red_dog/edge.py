@@ -5,21 +5,30 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache
 from itertools import product
+from math import perm
 
 from casino.cards import RANKS
 from casino.red_dog.payouts import PayTable, payout, spread
 
 
+def ways_to_return(decks: int, pay_table: PayTable) -> dict[int | None, Counter[int]]:
+    """By spread: how many deals of three cards give each return on one chip."""
+    copies = 4 * decks
+    ways: dict[int | None, Counter[int]] = {}
+    for cards in product([letter + "c" for letter in RANKS], repeat=3):
+        count = copies * (copies - cards[:1].count(cards[1])) * (copies - cards[:2].count(cards[2]))
+        ways.setdefault(spread(cards), Counter())[payout(cards, 1, pay_table).returned] += count
+    return ways
+
+
 @lru_cache(maxsize=256)
 def gains(decks: int, pay_table: PayTable) -> dict[int | None, Fraction]:
     """By spread: the gain on one chip staked, weighted by the chance of that spread."""
-    copies, size = 4 * decks, 52 * decks
-    totals: Counter[int | None] = Counter()
-    for cards in product([letter + "c" for letter in RANKS], repeat=3):
-        ways = copies * (copies - cards[:1].count(cards[1])) * (copies - cards[:2].count(cards[2]))
-        totals[spread(cards)] += ways * (payout(cards, 1, pay_table).returned - 1)
-    deals = size * (size - 1) * (size - 2)
-    return {between: Fraction(total, deals) for between, total in totals.items()}
+    deals = perm(52 * decks, 3)
+    return {
+        between: Fraction(sum(count * (returned - 1) for returned, count in ways.items()), deals)
+        for between, ways in ways_to_return(decks, pay_table).items()
+    }
 
 
 def spreads_worth_raising(decks: int, pay_table: PayTable) -> list[int]:

@@ -2,7 +2,7 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import islice
 
 import msgspec
@@ -14,6 +14,7 @@ from events.archive.series import Root, Span, add_blocks, add_lines, pack_lines
 from events.commit import Entry, header
 from events.errors import LogDamaged, StoreError
 from events.log import PAGE, Log
+from events.progress import Progress
 
 MAX_COMMITS = 10_000  # in a segment; Redis trims as many in one script
 MAX_BYTES = 16 * 2**20
@@ -58,7 +59,7 @@ def move_commits(log: Log, before: int, until: int) -> int | None:
     return len(entries) if store.run("trim_log", keys, args) else 0
 
 
-def reindex(catalogue: Catalogue, progress: Callable[[int, int], None]) -> None:
+def reindex(catalogue: Catalogue, progress: Progress) -> None:
     """Make the index segments and their roots again, from the log's segments alone.
 
     The same steps give the same segments, so this mends them in place and leaves no second copy.

@@ -1,13 +1,12 @@
 """Where segments are kept, and how that can fail."""
 
-import os
-import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
 
+from events.disk import sync_folder, write_private
 from events.errors import StoreError
 
 
@@ -43,20 +42,11 @@ class Folder:
 
     def put(self, name: str, content: bytes) -> None:
         path = self._root / name
-        unfinished = path.with_name(f".{secrets.token_hex(8)}.part")
         with _named_failures():
-            _make(path.parent)
-            try:
-                with open(unfinished, "xb", opener=_private) as file:
-                    file.write(content)
-                    file.flush()
-                    os.fsync(file.fileno())
-                unfinished.replace(path)
-            finally:
-                unfinished.unlink(missing_ok=True)
+            write_private(path, content)  # the log holds hidden cards
             # Another run may have made these folders, and died before it synced them.
-            for folder in path.parents[: name.count("/") + 1]:
-                _sync(folder)
+            for folder in path.parents[1 : name.count("/") + 1]:
+                sync_folder(folder)
 
     def get(self, name: str, offset: int = 0, length: int | None = None) -> bytes | None:
         with _named_failures(), suppress(FileNotFoundError), (self._root / name).open("rb") as file:
@@ -72,25 +62,6 @@ class Folder:
     def remove(self, folder: str) -> None:
         with _named_failures(), suppress(FileNotFoundError):
             shutil.rmtree(self._root / folder)
-
-
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)  # the log holds hidden cards
-
-
-def _make(folder: Path) -> None:
-    if not folder.is_dir():
-        _make(folder.parent)
-        folder.mkdir(0o700, exist_ok=True)
-        _sync(folder.parent)
-
-
-def _sync(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from pathlib import Path
 import msgspec
 
 from events.backup.records import Beginning, Content, End
+from events.disk import sync_folder
 from events.errors import StoreError
 
 LEVEL = 3  # hashes and salts do not compress, so more effort gains little
@@ -69,11 +70,7 @@ def _name(partial: Path, path: Path, overwrite: bool) -> None:
         except OSError:
             _require_free(path)
             partial.replace(path)  # some file systems have no links
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
+    sync_folder(path.parent)
 
 
 def _require_free(path: Path) -> None:

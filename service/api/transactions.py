@@ -1,22 +1,13 @@
 """How a wallet transaction is shown."""
 
-from typing import Literal
-
 from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
-from casino.player.events import Adjusted, Deposited, Transaction, Withdrawn
+from casino.player.events import Adjusted
 from casino.times import Timestamp, timestamp
-from service.commands.wallets import Booked
+from service.commands.wallets import TRANSACTION_TYPES, Booked, TransactionType
 
 BOOKED = {201: "Booked.", 200: "This reference had already moved this money. Nothing moved."}
-
-TransactionType = Literal["deposit", "withdrawal", "adjustment"]
-_TYPES: dict[type[Transaction], TransactionType] = {
-    Deposited: "deposit",
-    Withdrawn: "withdrawal",
-    Adjusted: "adjustment",
-}
 
 
 class TransactionView(Struct, frozen=True):
@@ -40,7 +31,7 @@ class TransactionView(Struct, frozen=True):
 def shown(booked: Booked) -> TransactionView:
     event = booked.transaction
     view = TransactionView(
-        type=_TYPES[type(event)],
+        type=TRANSACTION_TYPES[type(event)],
         player=event.player,
         reference=event.reference,
         currency=event.currency,

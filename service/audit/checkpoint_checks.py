@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from redis import ResponseError
 
+from events.append import version_of
 from events.commit import GENESIS, Entry, chain
 from events.errors import LogDamaged
 from events.log import Log
@@ -54,7 +55,7 @@ class CheckpointChecks:
 
     def _stored(self, log: Log, keys: jws.PublicKeys) -> Iterator[Checkpoint]:
         try:
-            count = int(log.head(checkpoints.STREAM).partition(":")[0] or 0)
+            count = version_of(log.head(checkpoints.STREAM))
             for signed in checkpoints.stored(log, 0, count):
                 try:
                     yield jws.verify(signed.jws, CHECKPOINT, Checkpoint, keys).claims

@@ -10,6 +10,7 @@ from casino.table.events import TableCreated
 from casino.times import optional_timestamp, timestamp
 from events.commit import GENESIS, Entry, header, unreadable
 from events.log import Log
+from events.progress import Progress
 from service.audit.evidence_file import (
     EVIDENCE,
     FORMAT,
@@ -19,7 +20,6 @@ from service.audit.evidence_file import (
     EvidenceRound,
     Statement,
 )
-from service.audit.log_audit import Progress
 from service.audit.round_audit import examine, stretch
 from service.audit.rules import chains, wallets
 from service.audit.rules import stored as e

@@ -1,10 +1,11 @@
 """Audits a whole store: its log, and all that is derived from it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 
 from msgspec import Struct
 
+from events.progress import Progress
 from service.audit import store_checks
 from service.audit.checkpoint_checks import CheckpointChecks
 from service.audit.expected_models import ExpectedModels
@@ -15,8 +16,6 @@ from service.audit.states import States
 from service.house import House
 from service.signing import jws
 from service.signing.claims import Checkpoint
-
-Progress = Callable[[int, int], None]
 
 
 class Audit(Struct, frozen=True):

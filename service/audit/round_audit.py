@@ -5,6 +5,7 @@ from contextlib import closing
 
 from msgspec import UNSET, Struct, UnsetType
 
+from events.append import version_of
 from events.commit import GENESIS, Entry
 from events.errors import LogDamaged
 from events.log import Log
@@ -59,7 +60,7 @@ def stretch(log: Log, stream: str, first: int, last: int) -> tuple[str, Iterator
 
 def _adjustments(log: Log, player: str, table: str, number: int) -> Iterator[tuple[str, Entry]]:
     stream, previous = f"player/{player}", GENESIS
-    for entry in log.scan_stream(stream, 0, int(log.head(stream).partition(":")[0] or 0)):
+    for entry in log.scan_stream(stream, 0, version_of(log.head(stream))):
         if _ADJUSTED in entry.body and any(
             (event.table, event.round) == (table, number) for event in wallets.only_money(entry)
         ):

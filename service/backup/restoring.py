@@ -13,12 +13,13 @@ from events.errors import StoreError
 from events.fence import Fence, Gate, Loss
 from events.files import Files
 from events.log import PAGE
+from events.progress import Progress
 from service.backup import kept
 from service.backup.taking import SEALING
 from service.house import House
 from service.master_keys.keyring import Keyring
 from service.master_keys.rotation import note_in_use
-from service.projections.rebuild import Progress, rebuild
+from service.projections.rebuild import rebuild
 from service.settings import SetupError, StoreSettings
 from service.storage import recovery
 

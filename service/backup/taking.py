@@ -17,9 +17,9 @@ from events.errors import LogDamaged, StoreError
 from events.fence import Fence
 from events.files import CHUNK, FileDamaged, Files
 from events.log import PAGE
+from events.progress import Progress
 from service.backup import kept
 from service.house import House
-from service.projections.rebuild import Progress
 
 SEALING = "backup"
 _KEY_IDS = re.compile(rb'"key_id":"([0-9a-f]{12})"')

@@ -1,10 +1,10 @@
 """A new casino's first operator key."""
 
 from events.commit import Actor
+from events.disk import write_private
 from service.access.keys import all_keys, create_key
 from service.commands.request import Request
 from service.house import House
-from service.master_keys.keyring import write_private
 from service.settings import StoreSettings
 
 COMMAND_LINE = Actor("system", "command-line")

@@ -5,9 +5,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from casino.times import DAY_MS
 from events.store import Store
 
-KEPT_MS = 30 * 86_400_000
+KEPT_MS = 30 * DAY_MS
 PER_PLAYER_AND_ROUND = 20
 
 

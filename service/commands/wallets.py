@@ -1,6 +1,7 @@
 """Money entering and leaving the casino."""
 
 from collections.abc import Callable
+from typing import Literal
 
 from msgspec import Struct
 
@@ -16,6 +17,13 @@ from service.commands.runner import Runner, Work
 
 REFERENCE_USED = Reason("reference_used", "This reference already moved money, with other values.")
 TRANSACTION_NOT_FOUND = Reason("transaction_not_found", "No money has moved under this reference.")
+
+TransactionType = Literal["deposit", "withdrawal", "adjustment"]
+TRANSACTION_TYPES: dict[type[Transaction], TransactionType] = {
+    Deposited: "deposit",
+    Withdrawn: "withdrawal",
+    Adjusted: "adjustment",
+}
 
 
 class Booked(Struct, frozen=True):

@@ -2,9 +2,7 @@
 
 import hashlib
 import hmac
-import os
 import secrets
-import tempfile
 import time
 from pathlib import Path
 from typing import Annotated, Literal
@@ -14,6 +12,7 @@ import structlog
 from msgspec import Meta, Struct
 
 from casino.shuffle import SealedSeed
+from events.disk import write_private
 from events.errors import StoreError
 from service.settings import SetupError
 
@@ -145,20 +144,3 @@ def _read(path: Path) -> SecretsFile:
 
 def _write(path: Path, stored: SecretsFile) -> None:
     write_private(path.resolve(), msgspec.json.format(msgspec.json.encode(stored)) + b"\n")
-
-
-def write_private(path: Path, content: bytes) -> None:
-    """Mode 600, on disk and whole before it has its name."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
-        if os.geteuid() == 0 and path.exists():  # or `sudo` would lock the casino out
-            os.fchown(file.fileno(), path.stat().st_uid, path.stat().st_gid)
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    Path(file.name).replace(path)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)

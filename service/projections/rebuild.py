@@ -12,6 +12,7 @@ from events.archive.rows import move_rows, sweep
 from events.archive.shelf import ArchiveDamaged
 from events.claims import Reclaiming
 from events.errors import LogDamaged, ReadModelsDamaged, StoreError
+from events.progress import Progress
 from events.read_models import Extent, ReadModels
 from service.commands import tables
 from service.commands.kinds import PLAYERS, TABLES
@@ -23,8 +24,6 @@ MAX_DIFFERENCES = 100
 LOCK_MS = 60_000
 CHUNK = 1000
 ARCHIVE_EVERY = 20_000  # commits; it bounds the old rows that a rebuild holds in Redis
-
-Progress = Callable[[int, int], None]
 
 
 class Rebuilt(Struct, frozen=True):

@@ -1,14 +1,14 @@
 """Our side: the wallet transactions, streamed from the log itself and not from a read model."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from casino.player.events import Adjusted, Deposited, Transaction, Withdrawn
+from casino.player.events import Transaction
 from casino.times import Timestamp, timestamp
 from events.log import PAGE, Log
+from events.progress import Progress
 from service.commands.kinds import PLAYERS
+from service.commands.wallets import TRANSACTION_TYPES
 from service.reconcile.statement import Movement
-
-_TYPES = {Deposited: "deposit", Withdrawn: "withdrawal", Adjusted: "adjustment"}
 
 
 class Booking(Movement, frozen=True):
@@ -16,9 +16,7 @@ class Booking(Movement, frozen=True):
     position: int
 
 
-def bookings(
-    log: Log, until: int, progress: Callable[[int, int], None]
-) -> Iterator[tuple[int, Booking]]:
+def bookings(log: Log, until: int, progress: Progress) -> Iterator[tuple[int, Booking]]:
     """Each with its time, up to a position."""
     for entry in log.scan(0, until):
         if entry.position % PAGE == 0 or entry.position == until:
@@ -28,5 +26,5 @@ def bookings(
         commit = PLAYERS.decode(entry)
         for e in commit.events:
             if isinstance(e, Transaction):
-                moved = (e.reference, e.player, _TYPES[type(e)], e.currency, e.amount)
+                moved = (e.reference, e.player, TRANSACTION_TYPES[type(e)], e.currency, e.amount)
                 yield commit.time, Booking(*moved, timestamp(commit.time), entry.position)

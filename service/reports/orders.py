@@ -1,12 +1,11 @@
 """Ordering reports, on request and for each day."""
 
-from casino.player.wallet import PLAYER_NOT_FOUND
 from casino.refusals import Reason, Refusal
-from casino.table.reasons import TABLE_NOT_FOUND
 from events.commit import header
-from service.commands.kinds import PLAYERS, TABLES
 from service.commands.request import SYSTEM, Outcome, Request, new_id
 from service.commands.runner import Work
+from service.commands.tables import existing_table
+from service.commands.wallets import existing_player
 from service.house import House
 from service.reports import periods
 from service.reports import streams as s
@@ -29,10 +28,10 @@ def request_report(house: House, request: Request, order: Order) -> str:
     id, limit = new_id(), house.settings(ReportSettings).max_queued_reports
 
     def decide(work: Work) -> Outcome:
-        if order.table and work.state(TABLES, order.table) is None:
-            raise Refusal(TABLE_NOT_FOUND)
-        if order.player and work.state(PLAYERS, order.player) is None:
-            raise Refusal(PLAYER_NOT_FOUND)
+        if order.table:
+            existing_table(work, order.table)
+        if order.player:
+            existing_player(work, order.player)
         unfinished = (work.state(BACKLOG, ALL) or Backlog()).unfinished
         if sum(not daily for daily in unfinished.values()) >= limit:
             raise Refusal(TOO_MANY_REPORTS, f"Up to {limit} reports can wait. Ask again later.")

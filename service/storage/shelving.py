@@ -7,10 +7,11 @@ from urllib.parse import unquote, urlsplit
 
 from msgspec import Meta
 
+from casino.times import DAY_MS
 from events.archive.shelf import Folder, Shelf
 from service.settings import Settings, SetupError, StoreSettings, variable
 
-MAX_AGE_MS = 36_500 * 86_400_000
+MAX_AGE_MS = 36_500 * DAY_MS
 _BUCKET_NEEDS = ("archive_endpoint", "archive_access_key", "archive_secret_key")
 
 
@@ -24,7 +25,7 @@ class ArchiveSettings(Settings, frozen=True):
     ] = None
     archive_age_ms: Annotated[
         int, Meta(ge=0, le=MAX_AGE_MS, description="History this old moves to the archive.")
-    ] = 7 * 86_400_000
+    ] = 7 * DAY_MS
     archive_every_ms: Annotated[
         int, Meta(ge=0, le=MAX_AGE_MS, description="The time between archive jobs; 0 for none.")
     ] = 3_600_000

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from service.master_keys.keyring import write_private
+from events.disk import write_private
 from service.startup import open_store
 from tests.format_1.kit import HERE, NAMESPACE, answer, frozen, frozen_bytes, load_store
 from tests.kit import Casino, Client, Clock, Player

@@ -1,6 +1,6 @@
 """The games, their settings and their returns."""
 
-from typing import Any
+from typing import Any, get_args
 
 from marshmallow import Schema, validate
 from marshmallow.fields import List
@@ -41,7 +41,7 @@ class ScoreRequest(Schema):
         validate=validate.Length(scoring.SHOWN_SIZE, scoring.HAND_SIZE),
     )
     red_carpet = fields.one_of(
-        ["red_aces_and_sevens", "any_red_two_pair"],
+        get_args(scoring.Carpet),
         load_default="red_aces_and_sevens",
         metadata={"description": "The table's setting of that name."},
     )

@@ -18,6 +18,7 @@ from service.api import fields
 from service.api.derived import schema_for
 from service.api.problems import Invalid
 from service.api.route import Call, Choice, route
+from service.api.routes.rounds import NO_ROUND
 from service.api.updates import send
 from service.commands.kinds import TABLES
 from service.commands.refused import RefusedAction
@@ -31,7 +32,6 @@ _ACTIONS: dict[str, dict[str, type[Action]]] = {
 _SCHEMAS = {
     action: schema_for(action)() for of_game in _ACTIONS.values() for action in of_game.values()
 }
-_NO_ROUND = (reasons.TABLE_NOT_FOUND, reasons.ROUND_NOT_FOUND)
 
 
 class CardRequest(Schema):
@@ -58,7 +58,7 @@ def _action(call: Call, body: dict[str, Any]) -> type[Action]:
     example={"type": "bet", "amount": 100, "client_seed": "lucky"},
     answer=Update,
     refusals=[
-        *_NO_ROUND,
+        *NO_ROUND,
         reasons.TABLE_PAUSED,
         reasons.TABLE_CLOSED,
         reasons.ROUND_OVER,
@@ -113,7 +113,7 @@ def _keep(call: Call, refusal: Refusal) -> None:
     example={"position": 1, "card": "4h"},
     answer=Update,
     refusals=[
-        *_NO_ROUND,
+        *NO_ROUND,
         reasons.ROUND_OVER,
         reasons.NO_CROUPIER,
         *chain.from_iterable(game.card_reasons for game in GAMES.values()),
@@ -131,7 +131,7 @@ def enter_card(call: Call) -> Update:
     body=VoidRequest(),
     example={"reason": "A card was exposed."},
     answer=Update,
-    refusals=[*_NO_ROUND, reasons.ROUND_OVER],
+    refusals=[*NO_ROUND, reasons.ROUND_OVER],
 )
 def void_round(call: Call) -> Update:
     """Void the open round: every stake goes back, and the seed is revealed."""

@@ -4,6 +4,7 @@ import re
 
 import click
 
+from casino.times import DAY_MS
 from events.archive.run import Moved
 from service.cli.progress import progress_bar
 from service.process import flags
@@ -11,7 +12,7 @@ from service.startup import visit
 from service.storage.archiving import archive
 from service.storage.shelving import MAX_AGE_MS, ArchiveSettings
 
-UNIT_MS = {"s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000}
+UNIT_MS = {"s": 1000, "m": 60_000, "h": 3_600_000, "d": DAY_MS}
 
 
 def _age_ms(context: click.Context, option: click.Parameter, text: str | None) -> int | None:

@@ -1,14 +1,13 @@
 """`redfelt audit`."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 
 import click
-import msgspec
 
 from service.audit.log_audit import Audit, audit_log
 from service.audit.telling import finding_lines, void_lines
+from service.cli.output import print_result
 from service.cli.progress import progress_bar
 from service.monitoring.audits import note_verdict
 from service.process import flags
@@ -16,7 +15,6 @@ from service.settings import SetupError
 from service.signing import jws
 from service.signing.claims import CHECKPOINT, Checkpoint, tokens_in
 from service.startup import visit
-from service.text.printing import printable
 
 FILE = click.Path(path_type=Path)
 
@@ -53,10 +51,7 @@ def command(
         with progress_bar("Auditing") as progress:
             audit = audit_log(house, progress=progress, kept=kept)
         note_verdict(house, "log", audit)
-    if as_json:
-        click.echo(json.dumps(msgspec.to_builtins(audit), indent=2))
-    else:
-        click.echo("\n".join(map(printable, _lines(audit, bool(kept)))))
+    print_result(audit, _lines(audit, bool(kept)), as_json)
     if not audit.ok:
         raise SystemExit(1)
 

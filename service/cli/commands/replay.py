@@ -1,15 +1,14 @@
 """`redfelt replay`: a round, step by step."""
 
-import json
 import re
 from collections.abc import Iterator
 
 import click
-import msgspec
 
 from casino.event import STAFF
 from casino.games import GAMES
 from casino.refusals import Refusal
+from service.cli.output import print_result
 from service.process import flags
 from service.projections.history import FoundRound
 from service.projections.refusals import ShownRefusal, shown_refusals
@@ -17,7 +16,6 @@ from service.projections.replay import replay, seat_viewer
 from service.projections.updates import Cause, Update
 from service.settings import ID_PATTERN
 from service.startup import visit
-from service.text.printing import printable
 from service.text.story import Story
 
 _ROUND = re.compile(f"({ID_PATTERN.strip('^$')})/([0-9]{{1,16}})")
@@ -51,12 +49,8 @@ def command(data_dir: str | None, round_id: str, seat: int | None, as_json: bool
         kept = house.refused.of_round(found.table.id, found.round.number, viewer.player)
         refusals = shown_refusals(house.history, found, kept, STAFF)
         updates = list(replay(house.history, found, viewer))
-    if as_json:
-        whole = {"round": found.record(viewer), "updates": updates, "refusals": refusals}
-        # The standard encoder escapes all but ASCII, so nothing in it can act on a terminal.
-        click.echo(json.dumps(msgspec.to_builtins(whole), indent=2))
-    else:
-        click.echo("\n".join(map(printable, _lines(found, updates, refusals))))
+    whole = {"round": found.record(viewer), "updates": updates, "refusals": refusals}
+    print_result(whole, _lines(found, updates, refusals), as_json)
 
 
 def _lines(found: FoundRound, updates: list[Update], refusals: list[ShownRefusal]) -> Iterator[str]:

@@ -1,20 +1,18 @@
 """`redfelt verify`."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 
 import click
-import msgspec
 
 from service.audit.evidence_file import read_evidence
 from service.audit.telling import finding_lines, story_of, void_lines
 from service.audit.verify import Verdict, verify
+from service.cli.output import print_result
 from service.process import flags
 from service.settings import SetupError
 from service.signing.claims import tokens_in
 from service.signing.jws import read_jwks
-from service.text.printing import printable
 
 FILE = click.Path(path_type=Path)
 
@@ -49,10 +47,7 @@ def command(
     )
     if len(chosen) == 1:
         verdict.story.extend(story_of(chosen[0], verdict.statement))
-    if as_json:
-        click.echo(json.dumps(msgspec.to_builtins(verdict), indent=2))
-    else:
-        click.echo("\n".join(map(printable, _lines(verdict))))
+    print_result(verdict, _lines(verdict), as_json)
     if not verdict.ok:
         raise SystemExit(1)
 

@@ -2,12 +2,11 @@
 
 from collections import Counter
 from functools import lru_cache
-from itertools import product
 
 from msgspec import Struct
 
-from casino.cards import RANKS
-from casino.red_dog.payouts import PayTable, payout, spread
+from casino.red_dog.edge import ways_to_return
+from casino.red_dog.payouts import PayTable
 
 
 class Law(Struct, frozen=True, eq=False):
@@ -32,10 +31,6 @@ class Odds(Struct, frozen=True):
 
 @lru_cache(maxsize=1024)
 def odds_of(decks: int, pay_table: PayTable) -> Odds:
-    copies = 4 * decks
-    ways: dict[int | None, Counter[int]] = {}
-    for cards in product([letter + "c" for letter in RANKS], repeat=3):
-        count = copies * (copies - cards[:1].count(cards[1])) * (copies - cards[:2].count(cards[2]))
-        ways.setdefault(spread(cards), Counter())[payout(cards, 1, pay_table).returned] += count
+    ways = ways_to_return(decks, pay_table)
     unseen = Law.of(sum(ways.values(), Counter[int]()))
     return Odds(unseen, {between: Law.of(counts) for between, counts in ways.items()})
