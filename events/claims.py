@@ -29,7 +29,9 @@ class Reclaiming:
     def drop_strays(self) -> None:
         """A claim is appended with its commit, so a later reading of the log has every true one."""
         counting = self._store.redis.pipeline()
-        count, position = counting.hlen(self._claims).hget(self._meta, "position").execute()
+        counting.hlen(self._claims)
+        counting.hget(self._meta, "position")
+        count, position = counting.execute()
         for entries in self._pages(self._position, int(position or 0)):
             self.restore(entries)
         if count != self._logged:

@@ -23,7 +23,7 @@ from service.storage.recovery import report_loss
 from tests.archive.kit import DAY, run
 from tests.format_1.kit import HERE, NAMESPACE, answer, dump_store
 from tests.kit import Casino
-from tests.service.backup.kit import succeed, watching
+from tests.service.backup.kit import succeed
 from tests.service.reports.kit import ask, made
 
 SETTINGS = {
@@ -162,4 +162,4 @@ if __name__ == "__main__":
         places = {"DATA_DIR": folder, "REDIS_URL": private.url, "ARCHIVE_URL": str(archive)}
         environ = SETTINGS | {f"REDFELT_{name}": place for name, place in places.items()}
         with private.running(), Casino.opened(environ) as casino:
-            make(watching(casino), archive)
+            make(casino, archive)

@@ -11,7 +11,7 @@ from events.disk import write_private
 from service.startup import open_store
 from tests.format_1.kit import HERE, NAMESPACE, answer, frozen, frozen_bytes, load_store
 from tests.kit import Casino, Client, Clock, Player
-from tests.service.backup.kit import lines_of, succeed, watching
+from tests.service.backup.kit import lines_of, succeed
 
 SCENE, ANSWERS = frozen("scene.json"), frozen("answers.json.gz")
 FOR_PEOPLE = {"detail"}
@@ -30,7 +30,7 @@ def environ(environ, tmp_path):
 
 @contextmanager
 def opened(environ):
-    casino = watching(Casino(environ, Clock(SCENE["now"]), itertools.count(1_000_000)))
+    casino = Casino(environ, Clock(SCENE["now"]), itertools.count(1_000_000))
     casino.auditor = Client(casino, SCENE["tokens"]["auditor"])
     try:
         yield casino
