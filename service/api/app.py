@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 from time import perf_counter
+from typing import Any
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 import flask
@@ -12,6 +13,7 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 from casino.refusals import Refusal
 from events.errors import STORE_FAILURES, StoreError
 from service.api import hooks, problems, routes
+from service.api.default_headers import with_defaults
 from service.api.dispatch import dispatch
 from service.api.problems import problem_response
 from service.api.route import ROUTES, Route
@@ -23,11 +25,19 @@ from service.master_keys.keyring import KeyMissing
 
 _REQUEST_ID = "redfelt.request_id"
 
+# The request itself: going through Flask's proxy for each attribute is slow.
+_current_request: Callable[[], flask.Request] = flask.request._get_current_object  # type: ignore[attr-defined]
+
 
 class _App(flask.Flask):
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         environ[BEGAN], environ[_REQUEST_ID] = perf_counter(), new_id()
-        return self.wsgi_app(environ, start_response)
+
+        def start(status: str, headers: list[tuple[str, str]], error: Any = None) -> Any:
+            headers = [*with_defaults(status, headers), ("X-Request-Id", environ[_REQUEST_ID])]
+            return start_response(status, headers, error)
+
+        return self.wsgi_app(environ, start)
 
 
 def all_routes() -> list[Route]:
@@ -56,16 +66,15 @@ def request_id() -> str:
 
 def _view(house: House, route: Route) -> Callable[..., flask.Response]:
     def view(**path: str) -> flask.Response:
-        return dispatch(house, route, flask.request, request_id(), path)
+        http = _current_request()
+        return dispatch(house, route, http, http.environ[_REQUEST_ID], path)
 
     return view
 
 
 def _finish(traffic: Traffic, response: flask.Response) -> flask.Response:
-    http = flask.request._get_current_object()  # type: ignore[attr-defined]
-    id = response.headers["X-Request-Id"] = http.environ[_REQUEST_ID]
-    traffic.note(http, response.status_code, id)
-    response.headers.setdefault("Cache-Control", "no-store")
+    http = _current_request()
+    traffic.note(http, response.status_code, http.environ[_REQUEST_ID])
     return response
 
 

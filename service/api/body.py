@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 from flask import Request
 from gunicorn.http.errors import ParseException
 from werkzeug.exceptions import ClientDisconnected
+from werkzeug.wsgi import get_content_length
 
 from casino.refusals import Refusal
 from service.api.problems import MAX_ECHO, NOT_JSON, TOO_LARGE, UNREADABLE, Invalid
@@ -22,12 +23,14 @@ _NOT_BRACKETS = re.compile(r'"(?:[^"\\]|\\.)*+"?|[^"\[\]{}]+', re.DOTALL)
 
 def read_body(request: Request) -> dict[str, Any]:
     """No body at all counts as `{}`."""
-    if (request.content_length or 0) > MAX_BYTES:
+    length = get_content_length(request.environ)
+    if (length or 0) > MAX_BYTES:
         raise Refusal(TOO_LARGE)
-    raw = _read(request)
+    raw = _read(request, length)
     if not raw:
         return {}
-    if request.mimetype != "application/json" and not request.mimetype.endswith("+json"):
+    media_type = request.environ.get("CONTENT_TYPE", "").partition(";")[0].strip().lower()
+    if media_type != "application/json" and not media_type.endswith("+json"):
         raise Refusal(NOT_JSON)
     body = parse(raw)
     if not isinstance(body, dict):
@@ -35,17 +38,19 @@ def read_body(request: Request) -> dict[str, Any]:
     return body
 
 
-def _read(request: Request) -> bytes:
+def _read(request: Request, length: int | None) -> bytes:
     raw = b""
     try:
         # One byte more than the limit shows an oversized chunked body for what it is.
-        while more := request.stream.read(MAX_BYTES + 1 - len(raw)):
+        most = MAX_BYTES + 1 if length is None else length
+        stream = request.stream if length is None else request.environ["wsgi.input"]
+        while len(raw) < most and (more := stream.read(most - len(raw))):
             raw += more
             if len(raw) > MAX_BYTES:
                 raise Refusal(TOO_LARGE)
     except (OSError, ClientDisconnected, ParseException):
         _unreadable("It was cut off, or its chunks are malformed.")
-    if len(raw) < (request.content_length or 0):
+    if len(raw) < (length or 0):
         _unreadable("It is shorter than its Content-Length.")
     return raw
 
@@ -53,7 +58,8 @@ def _read(request: Request) -> bytes:
 def parse(raw: bytes) -> Any:
     try:
         # Windows shells write a byte order mark, and often UTF-16.
-        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8")
+        text = text.removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         _unreadable(f"Byte {error.start} is not {error.encoding.upper()}.")
     if text.count("[") + text.count("{") > MAX_DEPTH and _depth(text) > MAX_DEPTH:

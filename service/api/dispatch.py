@@ -2,11 +2,15 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
+from wsgiref.types import StartResponse, WSGIEnvironment
 
 import flask
 import msgspec
 from marshmallow import Schema, ValidationError
+from marshmallow.fields import Field
 
 from casino.refusals import Refusal
 from events.commit import Actor
@@ -38,7 +42,7 @@ def dispatch(
         if caller:
             request.actor = caller.actor
             http.environ[CALLER] = caller
-        call = Call(house, request, caller, load(route.parameters, path, "path"))
+        call = Call(house, request, caller, _path(route, path))
         if route.query or http.query_string:
             call.query = load(route.query or _NOTHING, _query(http), "query")
         if route.method in ("POST", "PUT", "PATCH"):
@@ -57,6 +61,21 @@ def load(schema: Schema, values: Any, place: str = "body") -> dict[str, Any]:
     except ValidationError as error:
         raise Invalid(error.messages, place) from None
     return loaded
+
+
+def _path(route: Route, path: dict[str, str]) -> dict[str, Any]:
+    try:
+        return {
+            name: _parameter(route.parameters.fields[name], text) for name, text in path.items()
+        }
+    except ValidationError:
+        return load(route.parameters, path, "path")  # which names every bad one
+
+
+@lru_cache(maxsize=10_000)
+def _parameter(field: Field[Any], text: str) -> Any:
+    """The same tables and rounds come again and again."""
+    return field.deserialize(text)
 
 
 def acting_for(call: Call) -> str:
@@ -87,7 +106,7 @@ def _admit(house: House, route: Route, http: flask.Request, path: dict[str, str]
 def _identify(house: House, route: Route, http: flask.Request, path: dict[str, str]) -> Caller:
     if route.takes_ticket and (ticket := _query(http).get("ticket")):
         return tickets.redeem(house, ticket, path["table"])
-    scheme, _, token = http.headers.get("Authorization", "").partition(" ")
+    scheme, _, token = http.environ.get("HTTP_AUTHORIZATION", "").partition(" ")
     if scheme.lower() != "bearer":
         raise Refusal(UNAUTHORIZED)
     return house.credentials.authenticate(token.strip())
@@ -104,7 +123,7 @@ def _query(http: flask.Request) -> dict[str, str]:
 
 def _load_body(call: Call, route: Route, http: flask.Request) -> None:
     body = read_body(http)
-    key = http.headers.get("Idempotency-Key") if route.remembers else None
+    key = http.environ.get("HTTP_IDEMPOTENCY_KEY") if route.remembers else None
     if key is None and route.idempotency == "required":
         raise Refusal(problems.KEY_REQUIRED)
     if key is not None and not _KEY.fullmatch(key):
@@ -126,4 +145,11 @@ def _respond(route: Route, result: Any) -> flask.Response:
         response = flask.Response(status=status)
         del response.headers["Content-Type"]
         return response
-    return flask.Response(_encode(body), status, content_type="application/json")
+    return _Json(_encode(body), status, content_type="application/json")
+
+
+class _Json(flask.Response):
+    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        """It has no redirect, stream or missing length for werkzeug to see to."""
+        start_response(self.status, self.headers.to_wsgi_list())
+        return () if environ["REQUEST_METHOD"] == "HEAD" else self.iter_encoded()

@@ -1,6 +1,6 @@
-"""gunicorn's gevent worker, made to drop idle connections when it stops.
+"""gunicorn's gevent worker, with a shorter way for a request, and dropping idle connections.
 
-The stock one waits its whole grace period for them, and every browser leaves some.
+When it stops, the stock one waits its whole grace period for those, and every browser leaves some.
 """
 
 from collections.abc import Iterator
@@ -9,8 +9,11 @@ from types import FrameType
 from typing import Any
 
 import gevent
+from gunicorn.http import wsgi
 from gunicorn.workers.ggevent import GeventWorker
 
+from service.api.reply import Reply
+from service.process.collecting import collect_less
 from service.process.logs import log_crash
 
 LAST_CALL_S = 0.25  # for a request that is already on its way
@@ -23,10 +26,40 @@ class Worker(GeventWorker):  # type: ignore[misc]
 
     def run(self) -> None:
         gevent.get_hub().print_exception = lambda _, __, error, ___: log_crash(error)
+        # Each request reads dozens of settings, and gunicorn looks every one up the slow way.
+        vars(self.cfg).update(
+            (name, setting.get())
+            for name, setting in self.cfg.settings.items()
+            if not hasattr(type(self.cfg), name)
+        )
+        collect_less()
         try:
             super().run()
         finally:
             self.wsgi.extensions["pulse"].stop()
+
+    def handle_request(self, listener: Any, request: Any, client: Any, address: Any) -> None:
+        """Raises StopIteration to close the connection, as gunicorn expects."""
+        reply, environ = wsgi.create(request, client, address, listener, self.cfg, Reply)
+        body = self.wsgi(environ, reply.start_response)
+        if not self.alive:
+            reply.force_close()
+        try:
+            for part in body:
+                reply.write(part)
+            reply.close()
+        except OSError:
+            raise
+        except Exception as error:
+            if not reply.headers_sent:
+                raise
+            log_crash(error)  # too late for a 500: the client sees an answer that is cut short
+            reply.force_close()
+        finally:
+            if hasattr(body, "close"):
+                body.close()
+        if reply.should_close():
+            raise StopIteration
 
     @contextmanager
     def timeout_ctx(self) -> Iterator[None]:

@@ -3,8 +3,8 @@
 import flask
 import pytest
 
+from service.api.default_headers import PAGE_POLICY, POLICY
 from service.api.hooks.cors import CorsSettings
-from service.api.hooks.security_headers import PAGE_POLICY, POLICY
 from service.settings import SetupError
 
 OURS = "https://play.example.com"

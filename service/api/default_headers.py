@@ -1,9 +1,5 @@
 """What every answer tells a browser. A route's own value for any of these stands."""
 
-import flask
-
-from service.house import House
-
 _NEVER = "base-uri 'none'; frame-ancestors 'none'"
 POLICY = f"default-src 'none'; form-action 'none'; {_NEVER}"
 # A page may use this server's own files and API, and nothing inline.
@@ -12,21 +8,18 @@ PAGE_POLICY = (
     f"font-src 'self'; connect-src 'self'; form-action 'self'; {_NEVER}"
 )
 HEADERS = (
+    ("Cache-Control", "no-store"),
     ("X-Content-Type-Options", "nosniff"),
     ("X-Frame-Options", "DENY"),
     ("Referrer-Policy", "no-referrer"),
 )
 
-
-def install(app: flask.Flask, house: House) -> None:
-    app.after_request(_protect)
+Headers = list[tuple[str, str]]
 
 
-def _protect(response: flask.Response) -> flask.Response:
-    # A 304 replaces the stored page's headers, so it needs the page's policy too.
-    policy = PAGE_POLICY if response.mimetype == "text/html" else POLICY
-    given = {name.lower() for name, _ in response.headers}
-    for name, value in (("Content-Security-Policy", policy), *HEADERS):
-        if name.lower() not in given:
-            response.headers.add(name, value)
-    return response
+def with_defaults(status: str, headers: Headers) -> Headers:
+    given = {name.lower(): value for name, value in headers}
+    # A 304 has no type, and replaces a stored page's headers, so it needs the page's policy too.
+    is_page = given.get("content-type", "").startswith("text/html") or status.startswith("304")
+    defaults = (*HEADERS, ("Content-Security-Policy", PAGE_POLICY if is_page else POLICY))
+    return headers + [pair for pair in defaults if pair[0].lower() not in given]
