@@ -73,3 +73,13 @@ def test_what_is_no_hand_is_refused_with_a_pointer(cards, code, pointer):
 def test_a_hand_is_scored_under_the_carpet_that_is_asked_for():
     cards = ["Kh", "Kd", "9h", "9d"]
     assert (score_hand(cards).points, score_hand(cards, ANY_RED).points) == (20, 100)
+
+
+@pytest.mark.parametrize(
+    ("cards", "detail"),
+    [("Ah Ad 7h", "Must be 4 to 8 cards."), ("Ah Ad 6h 7d", "Red Carpet's cards are 7 to ace.")],
+)
+def test_what_is_no_hand_is_told_what_a_hand_is(cards, detail):
+    with pytest.raises(Refusal) as refused:
+        score_hand(cards.split())
+    assert refused.value.detail == detail
