@@ -38,7 +38,7 @@ SPECTATOR = Viewer()
 STAFF = Viewer(staff=True)
 
 
-class Event(Struct, frozen=True, tag_field="type"):
+class Event(Struct, frozen=True, gc=False, tag_field="type"):
     """A fact. Its tag is a stable name and a schema version: `bet.placed/1`."""
 
 

@@ -19,7 +19,7 @@ class Actor(Struct, frozen=True, gc=False, omit_defaults=True):
     session: str | None = None
 
 
-class Header(Struct, frozen=True, omit_defaults=True):
+class Header(Struct, frozen=True, gc=False, omit_defaults=True):
     stream: str
     version: int
     time: int

@@ -111,9 +111,12 @@ class ReadModels:
             extent = Extent.parse(stored)
             latest, lag, packed = extent.latest, extent.lag, []
             for time, content in added:
-                latest = max(latest, time)
-                lag = max(lag, latest - time)
-                packed.append(f"{latest}:{latest - time}:{content}")
+                if time >= latest:
+                    latest = time
+                    packed.append(f"{time}:0:{content}")
+                else:
+                    lag = max(lag, latest - time)
+                    packed.append(f"{latest}:{latest - time}:{content}")
             fields += [f"#{history}", f"{extent.count + len(added)}:{latest}:{lag}"]
             histories.append(packed)
         keys = [self._documents, *(self.key(f"rows:{history}") for history in rows)]

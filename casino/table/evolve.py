@@ -27,7 +27,10 @@ def evolve(game: Game[S, P], table: Table[S, P], event: e.TableEvent, at: Stamp)
         return _evolve_table(game, table, event, at)
     if isinstance(event, e.RoundOpened):
         return replace(table, round=_opened(game, table, event, at))
-    round = _evolve_round(game, table.live_round, event, at)
+    if type(event) in game.events:
+        round = game.evolve(table.live_round, event, at)
+    else:
+        round = _evolve_round(table.live_round, event, at)
     if round.ending:
         return replace(table, round=None, last_round=round)
     return replace(table, round=round)
@@ -38,8 +41,9 @@ def _post(table: Table[S, P], event: e.Movement, at: Stamp) -> Table[S, P]:
     gain = postings.change(event.postings, postings.stack(table.id, seat.player))
     # A round's last movement is the end of the seat's stake. A top-up is no stake.
     idle_since = seat.idle_since if event.round is None else at.time
-    seat = replace(seat, stack=seat.stack + gain, idle_since=idle_since)
-    return replace(table, seats={**table.seats, seat.number: seat})
+    seats = table.seats.copy()
+    seats[event.seat] = replace(seat, stack=seat.stack + gain, idle_since=idle_since)
+    return replace(table, seats=seats)
 
 
 def _evolve_table(
@@ -79,9 +83,7 @@ def _opened(game: Game[S, P], table: Table[S, P], event: e.RoundOpened, at: Stam
     )
 
 
-def _evolve_round(
-    game: Game[S, P], round: Round[S, P], event: e.TableEvent, at: Stamp
-) -> Round[S, P]:
+def _evolve_round(round: Round[S, P], event: e.TableEvent, at: Stamp) -> Round[S, P]:
     match event:
         case e.BetPlaced():
             bet = Bet(event.seat, event.player, event.amount, event.client_seed)
@@ -107,11 +109,13 @@ def _evolve_round(
         case e.RoundVoided():
             void = Voiding(event.reason, event.author)
             return replace(round, ending=Ending(at.time, at.version, event.server_seed, void))
-    return game.evolve(round, event, at)
+    return round
 
 
 def _with(by_seat: dict[int, T], seat: int, value: T) -> dict[int, T]:
-    return dict(sorted({**by_seat, seat: value}.items()))
+    in_order = not by_seat or seat in by_seat or seat > next(reversed(by_seat))
+    added = {**by_seat, seat: value}
+    return added if in_order else dict(sorted(added.items()))
 
 
 def _without(by_seat: dict[int, T], seat: int) -> dict[int, T]:

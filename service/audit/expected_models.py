@@ -137,19 +137,18 @@ class ExpectedModels:
         about: tuple[Any, ...],
         table: str | None,
     ) -> None:
-        facts = entry.position, timestamp(time), name, event.player, *about
         for posting in event.postings:
             gains = [0, 0, 0, 0]
             gains[_COLUMN.get(posting.source.partition(":")[0], 3)] -= posting.amount
             gains[_COLUMN.get(posting.target.partition(":")[0], 3)] += posting.amount
             wallet, chips, house, _ = gains
-            row = *facts, posting.source, posting.target, posting.amount, posting.currency
+            moved = posting.source, posting.target, posting.amount, posting.currency
             mine = self._move(f"balance/player/{event.player}/{posting.currency}", wallet, chips)
-            after = wallet + chips, sum(mine), *mine
-            self._add(f"#ledger/player/{event.player}", time, row + after)
+            totals = self._move(f"balance/table/{table}", chips, house) if table else (chips, house)
+            row = entry.position, name, event.player, about, moved, mine, totals
+            self._add(f"#ledger/player/{event.player}", time, row)
             if table:
-                totals = self._move(f"balance/table/{table}", chips, house)
-                self._add(f"#ledger/table/{table}", time, (*row, *totals))
+                self._add(f"#ledger/table/{table}", time, row)
 
     def _move(self, name: str, first: int, second: int) -> list[int]:
         pair: list[int] = self._documents.setdefault(name, [0, 0])

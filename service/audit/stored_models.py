@@ -4,40 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 import msgspec
-from msgspec import Struct
 
 from service.audit.rules.stored import Shown
-
-
-class _LedgerRow(Struct, gc=False, rename={"source": "from", "target": "to"}):
-    position: int
-    time: str
-    type: str
-    player: str
-    table: str | None
-    round: int | None
-    reference: str | None
-    source: str
-    target: str
-    amount: int
-    currency: str
-
-
-class _PlayerRow(_LedgerRow):
-    change: int
-    balance: int
-    available: int
-    on_tables: int
-
-
-class _TableRow(_LedgerRow):
-    on_table: int
-    house: int
-
-
-def _ledger(kind: type[_LedgerRow]) -> Callable[[bytes], Any]:
-    decode = msgspec.json.Decoder(kind).decode
-    return lambda content: msgspec.structs.astuple(decode(content))
 
 
 def _round(content: bytes) -> Any:
@@ -78,8 +46,8 @@ def _adjustments(content: bytes) -> Any:
 
 # By the start of the name. A history's name has a `#` in front, as among the documents.
 READERS: dict[str, Callable[[bytes], Any]] = {
-    "#ledger/player/": _ledger(_PlayerRow),
-    "#ledger/table/": _ledger(_TableRow),
+    "#ledger/player/": msgspec.json.decode,
+    "#ledger/table/": msgspec.json.decode,
     "#rounds/table/": _round,
     "#rounds/player/": msgspec.json.decode,
     "#states/": table_state,

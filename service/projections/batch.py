@@ -13,6 +13,7 @@ MAX_CACHED = 200_000
 T = TypeVar("T")
 
 encode = msgspec.json.Encoder().encode
+_load_sums = msgspec.json.Decoder(list[int]).decode
 
 
 class Batch:
@@ -35,6 +36,13 @@ class Batch:
     def put(self, name: str, document: T, dump: Callable[[T], bytes] = encode) -> None:
         self._documents[name] = document
         self._changed[name] = dump
+
+    def sums(self, name: str) -> list[int]:
+        """A document of two running totals, to be changed in place."""
+        if name not in self._changed:
+            self.put(name, self.get(name, _load_sums) or [0, 0])
+        totals: list[int] = self._documents[name]
+        return totals
 
     def add_row(self, history: str, time: int, content: bytes) -> None:
         self._rows[history].append((time, content.decode()))

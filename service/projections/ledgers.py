@@ -1,12 +1,12 @@
 """Projects the chip ledgers: every posting, with the balances after it."""
 
+import operator
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from casino.event import Event, name_of
-from casino.postings import Posting
+from casino.event import name_of
 from casino.times import Timestamp, timestamp
 from events.commit import Commit
 from service.projections.batch import Batch, encode
@@ -42,7 +42,34 @@ class TableLedgerEntry(LedgerEntry, frozen=True):
     house: int
 
 
-_load_pair = msgspec.json.Decoder(tuple[int, int]).decode
+_Facts = tuple[int, str, str, str, str | None, int | None, str | None, str, str, int, str]
+
+
+class _Row(Struct, array_like=True, gc=False):
+    """An entry as it is stored, at less than half the size."""
+
+    position: int
+    type: str
+    player: str
+    about: tuple[str | None, int | None, str | None]  # table, round and reference
+    moved: tuple[str, str, int, str]
+    mine: list[int]
+    tables: list[int]
+
+    def facts(self, time: int) -> _Facts:
+        return (self.position, timestamp(time), self.type, self.player, *self.about, *self.moved)
+
+
+_load_row = msgspec.json.Decoder(_Row).decode
+
+# By an account's first letters: whether it is a wallet, chips on a table, or the house.
+_COLUMNS = {"out": (0, 0, 0), "wal": (1, 0, 0), "sta": (0, 1, 0), "hou": (0, 0, 1)}
+# What one chip, moved from one kind of account to another, adds to each of those.
+_GAINS = {
+    (source, target): tuple(map(operator.sub, _COLUMNS[target], _COLUMNS[source]))
+    for source in _COLUMNS
+    for target in _COLUMNS
+}
 
 
 def player_ledger(player: str) -> str:
@@ -64,53 +91,41 @@ def table_balance(table: str) -> str:
 
 
 def project_postings(batch: Batch, position: int, commit: Commit[Any], table: str | None) -> None:
+    """One row serves both ledgers. This is the projector's inner loop, so it makes few calls."""
     for event in commit.events:
-        for posting in getattr(event, "postings", ()):
-            facts = _facts(position, commit.time, event, table, posting)
-            wallet, chips, house = _gains(posting)
-
-            name = player_balance(event.player, posting.currency)
-            available, on_tables = _add(batch, name, wallet, chips)
-            mine = PlayerLedgerEntry(
-                *facts, wallet + chips, available + on_tables, available, on_tables
-            )
-            batch.add_row(player_ledger(event.player), commit.time, encode(mine))
-
+        postings = getattr(event, "postings", None)
+        if not postings:
+            continue
+        player, name = event.player, name_of(type(event))
+        if table is None:
+            about = getattr(event, "table", None), getattr(event, "round", None), event.reference
+            tables = [0, 0]
+        else:
+            about, tables = (table, event.round, None), batch.sums(table_balance(table))
+        for posting in postings:
+            source, target, amount = posting.source, posting.target, posting.amount
+            mine = batch.sums(player_balance(player, posting.currency))
+            wallet, chips, house = _GAINS[source[:3], target[:3]]
+            mine[0] += wallet * amount
+            mine[1] += chips * amount
+            tables[0] += chips * amount
+            tables[1] += house * amount
+            moved = source, target, amount, posting.currency
+            row = encode(_Row(position, name, player, about, moved, mine, tables))
+            batch.add_row(player_ledger(player), commit.time, row)
             if table is not None:
-                entry = TableLedgerEntry(*facts, *_add(batch, table_balance(table), chips, house))
-                batch.add_row(table_ledger(table), commit.time, encode(entry))
+                batch.add_row(table_ledger(table), commit.time, row)
 
 
-_Facts = tuple[int, str, str, str, str | None, int | None, str | None, str, str, int, str]
+def player_entry(time: int, content: bytes) -> PlayerLedgerEntry:
+    row = _load_row(content)
+    source, target, amount, _ = row.moved
+    wallet, chips, _ = _GAINS[source[:3], target[:3]]
+    available, on_tables = row.mine
+    change = (wallet + chips) * amount
+    return PlayerLedgerEntry(*row.facts(time), change, available + on_tables, available, on_tables)
 
 
-def _facts(position: int, time: int, event: Event, table: str | None, posting: Posting) -> _Facts:
-    about: Any = event
-    return (
-        position,
-        timestamp(time),
-        name_of(type(event)),
-        about.player,
-        table or getattr(event, "table", None),
-        getattr(event, "round", None),
-        getattr(event, "reference", None),
-        posting.source,
-        posting.target,
-        posting.amount,
-        posting.currency,
-    )
-
-
-def _gains(posting: Posting) -> tuple[int, int, int]:
-    """What a posting adds to a wallet, to chips on a table, and to the house."""
-    gains = {"outside": 0, "wallet": 0, "stack": 0, "stake": 0, "house": 0}
-    gains[posting.source.partition(":")[0]] -= posting.amount
-    gains[posting.target.partition(":")[0]] += posting.amount
-    return gains["wallet"], gains["stack"] + gains["stake"], gains["house"]
-
-
-def _add(batch: Batch, name: str, first: int, second: int) -> tuple[int, int]:
-    before = batch.get(name, _load_pair) or (0, 0)
-    after = (before[0] + first, before[1] + second)
-    batch.put(name, after)
-    return after
+def table_entry(time: int, content: bytes) -> TableLedgerEntry:
+    row = _load_row(content)
+    return TableLedgerEntry(*row.facts(time), row.tables[0], row.tables[1])

@@ -12,7 +12,7 @@ from service.commands.kinds import DISPUTES, PLAYERS, TABLES
 from service.projections import adjustments, disputes, ledgers, states
 from service.projections.batch import Batch
 
-LAYOUT = 2  # raise it when a read model's shape changes: they are then projected afresh
+LAYOUT = 3  # raise it when a read model's shape changes: they are then projected afresh
 STEP = 1000
 MAX_LAG_TO_HELP = 20_000
 HELP_S = 3.0

@@ -114,8 +114,8 @@ def _examples() -> dict[Any, Any]:
         PlayerRoundRecord: msgspec.structs.asdict(record) | {"seat": 1},
         LobbyTable: _in_lobby(bet.update.table),
         ShownRefusal: _late_bet(bet),
-        ledgers.PlayerLedgerEntry: ledger.last[ledgers.player_ledger("ann")],
-        ledgers.TableLedgerEntry: ledger.last[ledgers.table_ledger("main")],
+        ledgers.PlayerLedgerEntry: ledgers.player_entry(*ledger.last),
+        ledgers.TableLedgerEntry: ledgers.table_entry(*ledger.last),
     }
 
 
@@ -140,17 +140,16 @@ def _late_bet(bet: _Step) -> ShownRefusal:
 
 
 class _Ledgers(Batch):
-    """The last entry of each ledger, projected with no store. Ann starts with 10,000."""
+    """The last ledger row, projected with no store. Ann starts with 10,000."""
 
     def __init__(self, *steps: _Step) -> None:
-        self.last: dict[str, Any] = {}
         self._changed = {}
         self._documents = {
-            ledgers.player_balance("ann", "EUR"): (10_000, 0),
-            ledgers.table_balance("main"): (0, 0),
+            ledgers.player_balance("ann", "EUR"): [10_000, 0],
+            ledgers.table_balance("main"): [0, 0],
         }
         for position, step in enumerate(steps, start=4):
             ledgers.project_postings(self, position, step.commit, "main")
 
     def add_row(self, history: str, time: int, content: bytes) -> None:
-        self.last[history] = msgspec.json.decode(content)
+        self.last = time, content

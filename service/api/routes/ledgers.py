@@ -1,20 +1,20 @@
 """Chip ledgers."""
 
-from msgspec import Raw
+from collections.abc import Callable
 
 from casino.player.wallet import PLAYER_NOT_FOUND
 from casino.table.reasons import TABLE_NOT_FOUND
 from events.paging import page
 from service.access.roles import PLAYER, STAFF
-from service.api.pages import HistoryQuery, Page, page_of, window
+from service.api.pages import HistoryQuery, Page, T, page_of, window
 from service.api.route import Call, route
 from service.commands.wallets import existing_player
 from service.projections import ledgers
 
 
-def _entries(call: Call, history: str) -> Page[Raw]:
+def _entries(call: Call, history: str, entry: Callable[[int, bytes], T]) -> Page[T]:
     rows, following = page(call.house.projector.caught_up(), history, window(call.query))
-    return page_of([Raw(row.content) for row in rows], following)
+    return page_of([entry(row.time, row.content) for row in rows], following)
 
 
 @route(
@@ -25,10 +25,10 @@ def _entries(call: Call, history: str) -> Page[Raw]:
     answer=Page[ledgers.PlayerLedgerEntry],
     refusals=[PLAYER_NOT_FOUND],
 )
-def list_player_ledger(call: Call) -> Page[Raw]:
+def list_player_ledger(call: Call) -> Page[ledgers.PlayerLedgerEntry]:
     """Every movement of a player's money, with running balances in its currency."""
     player = call.house.runner.read(lambda work: existing_player(work, call.path["player"]))
-    return _entries(call, ledgers.player_ledger(player.id))
+    return _entries(call, ledgers.player_ledger(player.id), ledgers.player_entry)
 
 
 @route(
@@ -39,7 +39,7 @@ def list_player_ledger(call: Call) -> Page[Raw]:
     answer=Page[ledgers.TableLedgerEntry],
     refusals=[TABLE_NOT_FOUND],
 )
-def list_table_ledger(call: Call) -> Page[Raw]:
+def list_table_ledger(call: Call) -> Page[ledgers.TableLedgerEntry]:
     """Every posting at a table, with running balances."""
     table = call.house.history.table(call.path["table"]).table
-    return _entries(call, ledgers.table_ledger(table.id))
+    return _entries(call, ledgers.table_ledger(table.id), ledgers.table_entry)

@@ -104,7 +104,7 @@ def test_a_wrong_head_or_index_is_named(casino, command, code):
         ("player/ann", b"9000", b"9001"),
         ("table/main", b'"stack":', b'"stack":1'),
         ("ledger/player/ann", b"10000", b"10001"),
-        ("ledger/table/main", b"{", b"nonsense"),
+        ("ledger/table/main", b"[", b"nonsense"),
         ("rounds/table/main", b'"amount":', b'"amount":1'),
         ("rounds/player/bob", b",2]", b",1]"),
     ],
