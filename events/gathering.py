@@ -7,73 +7,54 @@ from redis import ConnectionError, TimeoutError
 
 from events.store import Call, Store
 
+ENOUGH = 8  # this many leave at once, so that Redis works while this process decides the next
+MAX_TRIPS = 4
 MAX_TOGETHER = 256
 
 
 class _Waiter:
-    __slots__ = ("call", "leads", "reply", "woken")
+    __slots__ = ("call", "party", "reply", "woken")
 
     def __init__(self, call: Call) -> None:
         self.call = call
-        self.leads = False
+        self.party: list[_Waiter] = []  # those whom it leads, itself included
         self.reply: Any = None
         self.woken = threading.Lock()
         self.woken.acquire()
 
 
 class Gathering:
-    """One trip is under way at a time, and whoever arrives meanwhile goes in the next.
+    """A call leaves at once if no trip is under way. Otherwise it goes with the next party.
 
-    Nobody waits for a trip to fill, and there is no thread: one of its callers makes each trip.
+    There is no thread: one of its callers makes each trip.
     """
 
     def __init__(self, store: Store, script: str) -> None:
         self._store, self._script = store, script
         self._guard = threading.Lock()
         self._waiting: list[_Waiter] = []
-        self._under_way = False
+        self._trips = 0
 
     def run(self, keys: list[str], args: list[Any]) -> Any:
         me = _Waiter((keys, args))
         with self._guard:
             self._waiting.append(me)
-            me.leads, self._under_way = not self._under_way, True
-        if not me.leads:
-            self._await_turn(me)
-        if me.leads:
-            self._travel()
+            leaves = not self._trips or (len(self._waiting) >= ENOUGH and self._trips < MAX_TRIPS)
+            if leaves:
+                self._trips += 1
+                me.party, self._waiting = self._waiting, []
+        replies: list[Any] = []
+        try:
+            if not leaves:
+                me.woken.acquire()
+            if me.party:
+                replies = self._send([waiter.call for waiter in me.party])
+        finally:
+            if me.party or me.reply is None:
+                self._finish(me, replies)
         if isinstance(me.reply, Exception):
             raise me.reply
         return me.reply
-
-    def _await_turn(self, me: _Waiter) -> None:
-        try:
-            me.woken.acquire()
-        except BaseException:  # killed while waiting: the others must not wait for this one
-            with self._guard:
-                self._waiting = [waiter for waiter in self._waiting if waiter is not me]
-            if me.leads:
-                self._hand_over()
-            raise
-
-    def _travel(self) -> None:
-        with self._guard:
-            party, self._waiting = self._waiting[:MAX_TOGETHER], self._waiting[MAX_TOGETHER:]
-        replies: list[Any] | None = None
-        try:
-            replies = self._send([waiter.call for waiter in party])
-            if isinstance(replies[0], TimeoutError):
-                # Those who came meanwhile would only wait as long again.
-                with self._guard:
-                    party, self._waiting = party + self._waiting, []
-                replies += replies[:1] * (len(party) - len(replies))
-        finally:
-            self._hand_over()  # first, so that the next trip runs while these answers are rendered
-            replies = replies or [ConnectionError("The trip was interrupted.")] * len(party)
-            for waiter, reply in zip(party, replies, strict=True):
-                waiter.reply = reply
-                if not waiter.leads:
-                    waiter.woken.release()
 
     def _send(self, calls: list[Call]) -> list[Any]:
         try:
@@ -83,9 +64,28 @@ class Gathering:
         except Exception as error:
             return [error] * len(calls)
 
-    def _hand_over(self) -> None:
+    def _finish(self, me: _Waiter, replies: list[Any]) -> None:
+        """Also for a caller that was killed, which must leave nobody waiting for it."""
         with self._guard:
-            self._under_way = bool(self._waiting)
-            if self._waiting:
-                self._waiting[0].leads = True
-                self._waiting[0].woken.release()
+            if not me.party:
+                self._waiting = [waiter for waiter in self._waiting if waiter is not me]
+                return
+            party, me.party = me.party, []
+            if replies and isinstance(replies[0], TimeoutError):
+                # Those who came meanwhile would only wait as long again.
+                replies = replies + replies[:1] * len(self._waiting)
+                party, self._waiting = party + self._waiting, []
+            self._start_next()  # first, so that it runs while these answers are rendered
+        replies = replies or [ConnectionError("The trip was interrupted.")] * len(party)
+        for waiter, reply in zip(party, replies, strict=True):
+            waiter.reply = reply
+            if waiter is not me:
+                waiter.woken.release()
+
+    def _start_next(self) -> None:
+        if not self._waiting:
+            self._trips -= 1
+            return
+        party, self._waiting = self._waiting[:MAX_TOGETHER], self._waiting[MAX_TOGETHER:]
+        party[0].party = party
+        party[0].woken.release()

@@ -14,7 +14,7 @@ from events.errors import LogDamaged
 S = TypeVar("S")
 
 
-class Head(Struct, Generic[S], frozen=True):
+class Head(Struct, Generic[S], frozen=True, gc=False):
     """A stream as of one version. `state` is None before the first commit."""
 
     version: int = 0

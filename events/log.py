@@ -13,6 +13,7 @@ from events.store import FORMAT, MAX_BLOCK_MS, Store
 
 MAX_TAIL = 128  # commits that a conflict hands back for one stream
 PAGE = 1000
+SCAN_PAGE = 250  # about what a socket holds, so the next page is all there when it is wanted
 
 
 class Log:
@@ -72,10 +73,16 @@ class Log:
         return entries
 
     def scan(self, after: int, until: int) -> Iterator[Entry]:
-        """Every stored commit in the range, a page in memory at a time."""
-        while entries := self.read(after, PAGE, until):
-            yield from entries
-            after = entries[-1].position
+        """Every stored commit in the range, a page at a time, while Redis fetches the next."""
+        entries = self.read(after, SCAN_PAGE, until)
+        while entries and (after := entries[-1].position) < until:
+            command = ("XRANGE", self._log, f"{after + 1}-0", f"{until}-0", "COUNT", SCAN_PAGE)
+            with self.store.ask(*command) as reply:
+                yield from entries
+                entries = _entries(reply())
+            if not entries or entries[0].position != after + 1:  # in the archive, or missing
+                entries = self.read(after, PAGE, until)
+        yield from entries
 
     def wait(self, after: int, timeout_ms: int = MAX_BLOCK_MS) -> bool:
         """Block until there is a commit past `after`, or the time is up."""

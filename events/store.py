@@ -1,6 +1,7 @@
 """One casino's keys, in one Redis, behind Sentinels or on a Cluster."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from copy import copy
 from functools import cache
 from importlib import resources
@@ -51,6 +52,27 @@ class Store:
 
     def call(self, *command: Any) -> Any:
         return self.redis.execute_command(*command)  # type: ignore[no-untyped-call]
+
+    @contextmanager
+    def ask(self, *command: Any) -> Iterator[Callable[[], Any]]:
+        """Send a read now, so that Redis works while the block does. Gives what takes the reply."""
+        if self._admission:  # its reply must be confirmed, or may come from another server
+            yield lambda: self.call(*command)
+            return
+        pool: Any = self.redis.connection_pool
+        connection, taken = pool.get_connection(), []
+
+        def take() -> Any:
+            taken.append(connection.read_response())
+            return taken[0]
+
+        try:
+            connection.send_command(*command)
+            yield take
+        finally:
+            if not taken:
+                connection.disconnect()  # or the next command would get this reply
+            pool.release(connection)
 
     def run(self, script: str, keys: list[str], args: list[Any]) -> Any:
         """Run `lua/<script>.lua`, loading it again if a restart or failover has lost it."""

@@ -11,6 +11,7 @@ import structlog
 from service.house import House
 from service.master_keys.rotation import require_keys
 from service.process import flags
+from service.process.collecting import collect_less
 from service.process.failures import plain_failures
 from service.process.logs import log_everything
 from service.process.stopping import stop_on_signal
@@ -39,6 +40,7 @@ def main(names: tuple[str, ...], data_dir: str | None) -> None:
         require_keys(house)
         pulse, log = pulse_of(house, names), structlog.get_logger(workers=names)
         pulse.start()
+        collect_less()
         log.debug("Started")
         try:
             _run_together(runs, house, stop)

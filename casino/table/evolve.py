@@ -21,29 +21,27 @@ def created(game: Game[S, P], event: e.TableCreated) -> Table[S, P]:
 
 
 def evolve(game: Game[S, P], table: Table[S, P], event: e.TableEvent, at: Stamp) -> Table[S, P]:
-    if isinstance(event, e.Movement):
-        table = _post(table, event, at)
+    kind = type(event)
+    seats = _posted(table, event, at) if isinstance(event, e.Movement) else table.seats
     if event.round is None:
-        return _evolve_table(game, table, event, at)
-    if isinstance(event, e.RoundOpened):
+        return _evolve_table(game, replace(table, seats=seats), event, at)
+    if kind is e.RoundOpened:
+        assert isinstance(event, e.RoundOpened)
         return replace(table, round=_opened(game, table, event, at))
-    if type(event) in game.events:
-        round = game.evolve(table.live_round, event, at)
-    else:
-        round = _evolve_round(table.live_round, event, at)
+    assert table.round is not None
+    round = (game.evolve if kind in game.events else _evolve_round)(table.round, event, at)
     if round.ending:
-        return replace(table, round=None, last_round=round)
-    return replace(table, round=round)
+        return replace(table, seats=seats, round=None, last_round=round)
+    return replace(table, seats=seats, round=round)
 
 
-def _post(table: Table[S, P], event: e.Movement, at: Stamp) -> Table[S, P]:
-    seat = table.seats[event.seat]
+def _posted(table: Table[S, P], event: e.Movement, at: Stamp) -> dict[int, Seat]:
+    seat, seats = table.seats[event.seat], table.seats.copy()
     gain = postings.change(event.postings, postings.stack(table.id, seat.player))
     # A round's last movement is the end of the seat's stake. A top-up is no stake.
     idle_since = seat.idle_since if event.round is None else at.time
-    seats = table.seats.copy()
     seats[event.seat] = replace(seat, stack=seat.stack + gain, idle_since=idle_since)
-    return replace(table, seats=seats)
+    return seats
 
 
 def _evolve_table(

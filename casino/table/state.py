@@ -56,7 +56,7 @@ class Ending(Struct, frozen=True):
     void: Voiding | None = None
 
 
-class Round(Struct, Generic[S, P], frozen=True):
+class Round(Struct, Generic[S, P], frozen=True, gc=False):
     number: int
     settings: S
     rules_version: int
@@ -94,7 +94,7 @@ class Terms(Struct, Generic[S], frozen=True):
     settings: S
 
 
-class Table(Struct, Generic[S, P], frozen=True):
+class Table(Struct, Generic[S, P], frozen=True, gc=False):
     id: str
     game: str
     currency: str

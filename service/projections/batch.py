@@ -24,7 +24,7 @@ class Batch:
         self.position = position
         self._documents: dict[str, Any] = {}
         self._changed: dict[str, Callable[[Any], bytes]] = {}
-        self._rows: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
+        self.rows: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
 
     def get(self, name: str, load: Callable[[bytes], T]) -> T | None:
         if name not in self._documents:
@@ -45,7 +45,7 @@ class Batch:
         return totals
 
     def add_row(self, history: str, time: int, content: bytes) -> None:
-        self._rows[history].append((time, content.decode()))
+        self.rows[history].append((time, content.decode()))
 
     def is_current(self) -> bool:
         return self.models.position() == self.position
@@ -54,10 +54,10 @@ class Batch:
         changed = {
             name: dump(self._documents[name]).decode() for name, dump in self._changed.items()
         }
-        saved = self.models.save(self.position, position, changed, self._rows)
+        saved = self.models.save(self.position, position, changed, self.rows)
         self.position = position
         self._changed.clear()
-        self._rows.clear()
+        self.rows.clear()
         if len(self._documents) > MAX_CACHED:
             self._documents.clear()
         return saved

@@ -92,6 +92,7 @@ def table_balance(table: str) -> str:
 
 def project_postings(batch: Batch, position: int, commit: Commit[Any], table: str | None) -> None:
     """One row serves both ledgers. This is the projector's inner loop, so it makes few calls."""
+    rows, time = batch.rows, commit.time
     for event in commit.events:
         postings = getattr(event, "postings", None)
         if not postings:
@@ -111,10 +112,10 @@ def project_postings(batch: Batch, position: int, commit: Commit[Any], table: st
             tables[0] += chips * amount
             tables[1] += house * amount
             moved = source, target, amount, posting.currency
-            row = encode(_Row(position, name, player, about, moved, mine, tables))
-            batch.add_row(player_ledger(player), commit.time, row)
+            row = time, encode(_Row(position, name, player, about, moved, mine, tables)).decode()
+            rows[player_ledger(player)].append(row)
             if table is not None:
-                batch.add_row(table_ledger(table), commit.time, row)
+                rows[table_ledger(table)].append(row)
 
 
 def player_entry(time: int, content: bytes) -> PlayerLedgerEntry:

@@ -72,17 +72,19 @@ class Projector:
 
 def _project(batch: Batch, entry: Entry) -> None:
     commit: Header
-    if table := TABLES.id_of(entry.stream):
+    prefix, _, id = entry.stream.partition("/")
+    if prefix == TABLES.prefix:
         head, commit = states.advance(batch, TABLES, entry)
         states.project_table(batch, head)
-        ledgers.project_postings(batch, entry.position, commit, table)
-    elif PLAYERS.id_of(entry.stream):
+        ledgers.project_postings(batch, entry.position, commit, id)
+    elif prefix == PLAYERS.prefix:
         _, commit = states.advance(batch, PLAYERS, entry)
         ledgers.project_postings(batch, entry.position, commit, None)
         adjustments.project_adjustments(batch, commit)
-    elif DISPUTES.id_of(entry.stream):
+    elif prefix == DISPUTES.prefix:
         _, commit = states.advance(batch, DISPUTES, entry)
         disputes.project_dispute(batch, commit)
     else:
         commit = header(entry)
-    states.project_beginning(batch, commit)
+    if commit.version == 1:
+        batch.add_row(states.streams_of(prefix), commit.time, id.encode())

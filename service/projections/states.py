@@ -3,7 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from events.commit import Commit, E, Entry, Header
+from events.commit import Commit, E, Entry
 from events.kind import Head, Kind, S
 from service.commands.kinds import TABLES, AnyTable
 from service.projections.batch import Batch, encode
@@ -34,12 +34,6 @@ def player_rounds(player: str) -> str:
 def table_states(table: str) -> str:
     """Row n is the snapshot of version n * STATE_EVERY."""
     return f"states/{table}"
-
-
-def project_beginning(batch: Batch, commit: Header) -> None:
-    if commit.version == 1:
-        prefix, _, id = commit.stream.partition("/")
-        batch.add_row(streams_of(prefix), commit.time, id.encode())
 
 
 def advance(batch: Batch, kind: Kind[S, E], entry: Entry) -> tuple[Head[S], Commit[E]]:

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from redis import ResponseError, TimeoutError
 
-from events.gathering import Gathering
+from events.gathering import ENOUGH, Gathering
 from tests.running import eventually
 
 
@@ -48,10 +48,22 @@ def test_those_who_arrive_during_a_trip_all_go_in_the_next(store, monkeypatch):
     trips, run_many = [], store.run_many
     monkeypatch.setattr(store, "run_many", lambda s, c: trips.append(len(c)) or run_many(s, c))
 
-    futures = behind_a_slow_trip(store, monkeypatch, [counting(store, n) for n in range(20)])
+    futures = behind_a_slow_trip(store, monkeypatch, [counting(store, n) for n in range(ENOUGH)])
 
-    assert [future.result()[0] for future in futures] == list(range(20))
-    assert trips == [19]
+    assert [future.result()[0] for future in futures] == list(range(ENOUGH))
+    assert trips == [ENOUGH - 1]
+
+
+def test_a_large_enough_party_does_not_wait_for_the_trip_before(store, monkeypatch):
+    gathering, go_on = Gathering(store, "read_rows"), threading.Event()
+    calls = [counting(store, n) for n in range(ENOUGH)]
+    monkeypatch.setattr(store, "run", lambda *_: go_on.wait(60))
+    with ThreadPoolExecutor(ENOUGH + 1) as pool:
+        slow = pool.submit(gathering.run, [], [])
+        eventually(lambda: gathering._trips)
+        replies = [reply[0] for reply in pool.map(lambda call: gathering.run(*call), calls)]
+        assert (replies, slow.done()) == (list(range(ENOUGH)), False)
+        go_on.set()
 
 
 def test_one_calls_error_is_its_own(store, monkeypatch):

@@ -1,6 +1,7 @@
 """Example answers, from one fixed round of Red Dog played through the real rules."""
 
 import hashlib
+from collections import defaultdict
 from functools import cache
 from typing import Any, get_args, get_origin
 
@@ -143,13 +144,12 @@ class _Ledgers(Batch):
     """The last ledger row, projected with no store. Ann starts with 10,000."""
 
     def __init__(self, *steps: _Step) -> None:
-        self._changed = {}
+        self._changed, self.rows = {}, defaultdict(list)
         self._documents = {
             ledgers.player_balance("ann", "EUR"): [10_000, 0],
             ledgers.table_balance("main"): [0, 0],
         }
         for position, step in enumerate(steps, start=4):
             ledgers.project_postings(self, position, step.commit, "main")
-
-    def add_row(self, history: str, time: int, content: bytes) -> None:
-        self.last = time, content
+        time, content = self.rows[ledgers.table_ledger("main")][-1]
+        self.last = time, content.encode()
