@@ -4,6 +4,9 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
+import msgspec
+from msgspec import Struct
+
 from events import append as a
 from events.archive.catalogue import Catalogue
 from events.commit import Entry, header
@@ -14,6 +17,23 @@ from events.store import FORMAT, MAX_BLOCK_MS, Store
 MAX_TAIL = 128  # commits that a conflict hands back for one stream
 PAGE = 1000
 SCAN_PAGE = 250  # about what a socket holds, so the next page is all there when it is wanted
+
+_pack = msgspec.msgpack.Encoder().encode
+
+
+# As the append script reads them. Text, not bytes: Redis's MessagePack has no binary type.
+class _Stream(Struct, gc=False):
+    name: str
+    expected: str
+    head: str
+    due: str
+    snapshot: str
+
+
+class _Commit(Struct, gc=False):
+    stream: int
+    hash: str
+    body: str
 
 
 class Log:
@@ -29,16 +49,18 @@ class Log:
         """One script call: all of it is written, or none."""
         memo = request.memo
         keys = [*self._keys, self.store.key(f"memo:{memo.key if memo else ''}")]
-        args: list[Any] = [request.command, request.condition, FORMAT, request.claim]
-        args += [request.claimant, memo.value if memo else b"", a.MEMO_TTL_MS, MAX_TAIL]
-        numbers = {}
+        numbers, streams = {}, []
         for number, stream in enumerate(request.streams, start=1):
             numbers[stream.name] = number
             keys.append(self._index(stream.name))
-            args += [stream.name, stream.expected, stream.head, stream.due, stream.snapshot]
-        for commit in request.commits:
-            args += [numbers[commit.stream], commit.hash, commit.body]
-        reply = self._appends.run(keys, args)
+            snapshot = stream.snapshot.decode()
+            streams.append(
+                _Stream(stream.name, stream.expected, stream.head, str(stream.due), snapshot)
+            )
+        commits = [_Commit(numbers[c.stream], c.hash, c.body.decode()) for c in request.commits]
+        terms = request.command, request.condition, str(FORMAT), request.claim, request.claimant
+        packed = _pack((*terms, str(a.MEMO_TTL_MS), MAX_TAIL, streams, commits))
+        reply = self._appends.run(keys, [packed, memo.value if memo else b""])
         answer = _answer(request.command, reply[:3])
         if len(reply) > 3 and request.commits:
             return self._archived_twin(request, int(reply[3])) or answer

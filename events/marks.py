@@ -1,6 +1,7 @@
 """The furthest that this machine has seen the log reach, kept outside Redis."""
 
 import os
+import struct
 import threading
 import weakref
 import zlib
@@ -12,6 +13,7 @@ from msgspec import Struct
 # A line for each process, so that none needs a lock, which a frozen one would keep.
 LINES = 32
 LINE_BYTES = 128
+_LINES = struct.Struct(f"{LINE_BYTES}s" * LINES)
 
 
 class Mark(Struct, frozen=True, order=True):
@@ -26,7 +28,7 @@ class Marks:
     """In memory, and with `keep_in` also in a file that the machine's processes share."""
 
     def __init__(self) -> None:
-        self._own = Mark()
+        self._own, self._own_line = Mark(), b""
         self._file: int | None = None
         self._noting = threading.Lock()
 
@@ -39,8 +41,10 @@ class Marks:
     def highest(self) -> Mark:
         if self._file is not None:
             page = os.pread(self._file, LINES * LINE_BYTES, 0)
-            lines = [page[at : at + LINE_BYTES] for at in range(0, len(page), LINE_BYTES)]
+            lines = _LINES.unpack(page.ljust(_LINES.size, b"\0"))
             for line in sorted(lines, reverse=True):  # the numbers have a fixed width
+                if line == self._own_line:
+                    break
                 if mark := _parse(line):
                     return max(mark, self._own)
         return self._own
@@ -49,10 +53,10 @@ class Marks:
         with self._noting:
             if mark <= self._own:
                 return
-            self._own = mark
+            self._own, self._own_line = mark, _line(mark)
             if self._file is not None:
                 with suppress(OSError):  # a full disk must not fail a command that is applied
-                    os.pwrite(self._file, _line(mark), os.getpid() % LINES * LINE_BYTES)
+                    os.pwrite(self._file, self._own_line, os.getpid() % LINES * LINE_BYTES)
 
     def sync(self) -> None:
         """A write outlives its process at once, but a power cut only after this."""
@@ -60,7 +64,7 @@ class Marks:
             os.fsync(self._file)
 
     def forget(self) -> None:
-        self._own = Mark()
+        self._own, self._own_line = Mark(), b""
         if self._file is not None:
             os.ftruncate(self._file, 0)
 

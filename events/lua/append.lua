@@ -1,19 +1,16 @@
 -- The one way into the log. With no commits, it only confirms the heads.
 local log, meta, heads, due, snapshots, claims, memo_key = unpack(KEYS, 1, 7)
-local command, condition, format, claim, claimant, memo, memo_ttl_ms, max_tail = unpack(ARGV, 1, 8)
-max_tail = tonumber(max_tail)
+-- All but the memo arrives as one MessagePack value: an argument each costs the client far more.
+local command, condition, format, claim, claimant, memo_ttl_ms, max_tail, streams, commits =
+  unpack(cmsgpack.unpack(ARGV[1]))
+local memo = ARGV[2]
 
-local streams, commits, arg = {}, {}, 9
-for i = 8, #KEYS do
-  local name, expected, head, due_at, snapshot = unpack(ARGV, arg, arg + 4)
-  streams[i - 7] = {
-    index = KEYS[i], name = name, expected = expected, head = head, due_at = due_at,
-    snapshot = snapshot, found = redis.call('HGET', heads, name) or '',
-  }
-  arg = arg + 5
+for i, stream in ipairs(streams) do
+  stream.index = KEYS[i + 7]
+  stream.found = redis.call('HGET', heads, stream.name) or ''
 end
-for i = arg, #ARGV, 3 do
-  commits[#commits + 1] = {stream = streams[tonumber(ARGV[i])], hash = ARGV[i + 1], body = ARGV[i + 2]}
+for _, commit in ipairs(commits) do
+  commit.stream = streams[commit.stream]
 end
 
 local found_format, position, archived_time, epoch, fence, claim_count =
@@ -114,10 +111,10 @@ for _, stream in ipairs(streams) do
   if stream.snapshot ~= '' then
     redis.call('HSET', snapshots, stream.name, stream.snapshot)
   end
-  if stream.due_at == 'never' then
+  if stream.due == 'never' then
     redis.call('ZREM', due, stream.name)
-  elseif stream.due_at ~= '' then
-    redis.call('ZADD', due, stream.due_at, stream.name)
+  elseif stream.due ~= '' then
+    redis.call('ZADD', due, stream.due, stream.name)
   end
 end
 return {command, 'appended', position}

@@ -23,7 +23,10 @@ class ServerSettings(Settings, frozen=True):
         int, Meta(ge=0, le=65535, description="The API's port; 0 picks a free one.")
     ] = 8000
     web_workers: Annotated[
-        int | None, Meta(description="API processes, 1 to 256; if unset, one a core, up to 8.")
+        int | None,
+        Meta(
+            description="API processes, 1 to 256. Unset: one a core up to 8, less one under `up`."
+        ),
     ] = None
     max_streams: Annotated[
         int, Meta(ge=0, le=1_000_000, description="Open streams in each API process.")
@@ -47,10 +50,14 @@ def listen(host: str, port: int) -> socket.socket:
         raise SetupError(f"Cannot listen on {host} port {port}: {error}.") from None
 
 
+def default_workers() -> int:
+    return min(os.cpu_count() or 1, 8)
+
+
 def gunicorn_command(
     settings: ServerSettings, listener: socket.socket, application: str = API
 ) -> list[str]:
-    workers = settings.web_workers or min(os.cpu_count() or 1, 8)
+    workers = settings.web_workers or default_workers()
     return [
         *python("gunicorn"),
         f"--bind=fd://{listener.fileno()}",

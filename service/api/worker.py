@@ -27,7 +27,8 @@ class Worker(GeventWorker):  # type: ignore[misc]
     def run(self) -> None:
         gevent.get_hub().print_exception = lambda _, __, error, ___: log_crash(error)
         # Each request reads dozens of settings, and gunicorn looks every one up the slow way.
-        vars(self.cfg).update(
+        known: dict[str, Any] = self.cfg.__dict__
+        known.update(
             (name, setting.get())
             for name, setting in self.cfg.settings.items()
             if not hasattr(type(self.cfg), name)

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from casino.event import name_of
+from casino.event import Event, name_of
 from casino.times import Timestamp, timestamp
 from events.commit import Commit
 from service.projections.batch import Batch, encode
@@ -97,7 +97,8 @@ def project_postings(batch: Batch, position: int, commit: Commit[Any], table: st
         postings = getattr(event, "postings", None)
         if not postings:
             continue
-        player, name = event.player, name_of(type(event))
+        kind: type[Event] = type(event)
+        player, name = event.player, name_of(kind)
         if table is None:
             about = getattr(event, "table", None), getattr(event, "round", None), event.reference
             tables = [0, 0]

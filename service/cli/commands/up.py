@@ -8,10 +8,18 @@ from contextlib import ExitStack, closing, contextmanager
 
 import click
 import structlog
+from msgspec.structs import replace
 
 from service import settings
 from service.api.app import create_app
-from service.api.server import API, ServerSettings, gunicorn_command, listen, python
+from service.api.server import (
+    API,
+    ServerSettings,
+    default_workers,
+    gunicorn_command,
+    listen,
+    python,
+)
 from service.cli.first_key import ensure_operator_key
 from service.cli.supervisor import Child, stop_all
 from service.demo.tables import DemoSettings, open_demo_tables
@@ -33,7 +41,12 @@ WATCH_S = 0.1
 @click.command("up")
 @flags.data_dir
 @flags.port
-@click.option("--demo", is_flag=True, default=None, help="Open play-money tables, with bots.")
+@click.option(
+    "--demo",
+    is_flag=True,
+    default=None,
+    help="Open play-money tables, with bots. Also REDFELT_DEMO.",
+)
 def command(data_dir: str | None, port: int | None, demo: bool | None) -> None:
     """Run the API on 127.0.0.1, the workers, and a private Redis.
 
@@ -57,6 +70,8 @@ def command(data_dir: str | None, port: int | None, demo: bool | None) -> None:
             application = "service.demo.door:application()"
             bots = [*python("service.demo.bots"), f"{HOST}:{bound}"]
             workers.append(Child("bots", bots, environ))
+        # Redis and the workers need a core too, and API processes that share one only conflict.
+        server = replace(server, web_workers=server.web_workers or max(1, default_workers() - 1))
         gunicorn = gunicorn_command(server, listener, application)
         api = Child("api", gunicorn, environ, [listener.fileno()])
         children = [api, *workers]
