@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 from wsgiref.types import StartResponse, WSGIEnvironment
@@ -34,11 +34,16 @@ _encode = msgspec.json.Encoder().encode
 
 
 def dispatch(
-    house: House, route: Route, http: flask.Request, request_id: str, path: dict[str, str]
+    house: House,
+    limits: RateLimits,
+    route: Route,
+    http: flask.Request,
+    request_id: str,
+    path: Mapping[str, str],
 ) -> flask.Response:
     request = Request(_ANONYMOUS, request_id)
     try:
-        caller = None if route.roles == ANYONE else _admit(house, route, http, path)
+        caller = None if route.roles == ANYONE else _admit(house, limits, route, http, path)
         if caller:
             request.actor = caller.actor
             http.environ[CALLER] = caller
@@ -63,7 +68,7 @@ def load(schema: Schema, values: Any, place: str = "body") -> dict[str, Any]:
     return loaded
 
 
-def _path(route: Route, path: dict[str, str]) -> dict[str, Any]:
+def _path(route: Route, path: Mapping[str, str]) -> dict[str, Any]:
     try:
         return {
             name: _parameter(route.parameters.fields[name], text) for name, text in path.items()
@@ -88,8 +93,9 @@ def acting_for(call: Call) -> str:
     return named
 
 
-def _admit(house: House, route: Route, http: flask.Request, path: dict[str, str]) -> Caller:
-    limits: RateLimits = flask.current_app.extensions["rate_limits"]
+def _admit(
+    house: House, limits: RateLimits, route: Route, http: flask.Request, path: Mapping[str, str]
+) -> Caller:
     try:
         caller = _identify(house, route, http, path)
     except Refusal:
@@ -103,7 +109,7 @@ def _admit(house: House, route: Route, http: flask.Request, path: dict[str, str]
     return caller
 
 
-def _identify(house: House, route: Route, http: flask.Request, path: dict[str, str]) -> Caller:
+def _identify(house: House, route: Route, http: flask.Request, path: Mapping[str, str]) -> Caller:
     if route.takes_ticket and (ticket := _query(http).get("ticket")):
         return tickets.redeem(house, ticket, path["table"])
     scheme, _, token = http.environ.get("HTTP_AUTHORIZATION", "").partition(" ")

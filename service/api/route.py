@@ -66,6 +66,7 @@ class Route:
     idempotency: Literal["optional", "required", "never"] = "optional"  # for a POST
     example: Mapping[str, Any] | None = None  # of the body
     answer_example: Any = None  # where the answer is not made of tables, rounds and ledgers
+    short_way: bool = False  # for a busy POST with a credential, which must not use `flask.request`
     media_types: Sequence[str] = ("application/json",)
     takes_ticket: bool = False  # `?ticket=` may stand in for the Authorization header
 

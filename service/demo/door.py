@@ -70,7 +70,8 @@ _ROUTES = (
 def with_door(app: flask.Flask, house: House) -> flask.Flask:
     def view(route: Route) -> flask.Response:
         _require_local(flask.request)
-        return dispatch(house, route, flask.request, request_id(), {})
+        limits = flask.current_app.extensions["rate_limits"]
+        return dispatch(house, limits, route, flask.request, request_id(), {})
 
     for route in _ROUTES:
         name = route.function.__name__

@@ -44,7 +44,8 @@ def seats_of(tokens):
 def measure_idle(options):
     count, hold_s = (200, 0.5) if options.quick else (10_000, 16)
     allow_open_files(count + 2000)
-    with stacks.redfelt(options) as server:
+    # With the streams that warm it up, there are more than one process takes by default.
+    with stacks.redfelt(options, REDFELT_MAX_STREAMS=str(2 * count)) as server:
         seats = seats_of(server.seat(count // (SEATS * (STREAMS_A_PLAYER - 1)) + 1, SEATS))
         kib = asyncio.run(_idle(server.port, seats, count, hold_s)) / 1024 / count
     figure = Figure("Memory for each stream", "KiB", [kib], ("under", 30))

@@ -76,8 +76,8 @@ def _web_settings(options):
 
 
 @contextmanager
-def redfelt(options):
-    settings = RATE_LIMITS | _web_settings(options)
+def redfelt(options, **more):
+    settings = RATE_LIMITS | _web_settings(options) | more
     with scratch(options) as folder, Up(folder / "casino", **settings) as up:
         yield Server(int(up.port), up.operator_key, {"REDFELT_DATA_DIR": str(up.folder)})
         if "A process died" in (output := up.output.read_text()):

@@ -53,10 +53,10 @@ def _as_browsers_send_it(origin: str) -> str:
 def install(app: flask.Flask, house: House) -> None:
     origins = house.settings(CorsSettings).origins()
 
-    def allowed_origin() -> str | None:
+    def allowed_origin(http: flask.Request) -> str | None:
         if "*" in origins:
             return "*"
-        origin = flask.request.headers.get("Origin")
+        origin = http.environ.get("HTTP_ORIGIN")
         return origin if origin in origins else None
 
     def answer_preflight() -> flask.Response | None:
@@ -64,17 +64,16 @@ def install(app: flask.Flask, house: House) -> None:
         http = flask.request
         if http.method != "OPTIONS" or "Access-Control-Request-Method" not in http.headers:
             return None
-        response = flask.Response(status=204, headers=PREFLIGHT if allowed_origin() else None)
+        response = flask.Response(status=204, headers=PREFLIGHT if allowed_origin(http) else None)
         del response.headers["Content-Type"]
         return response
 
-    def share(response: flask.Response) -> flask.Response:
+    def share(http: flask.Request, response: flask.Response) -> None:
         response.headers.add("Vary", "Origin")
-        if origin := allowed_origin():
+        if origin := allowed_origin(http):
             response.headers["Access-Control-Allow-Origin"] = origin
             response.headers["Access-Control-Expose-Headers"] = EXPOSED
-        return response
 
     if origins:
         app.before_request(answer_preflight)
-        app.after_request(share)
+        app.extensions["finishers"].append(share)

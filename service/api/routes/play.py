@@ -56,6 +56,7 @@ def _action(call: Call, body: dict[str, Any]) -> type[Action]:
     PLAYER,
     body=Choice([*_SCHEMAS.values()], lambda call, body: _SCHEMAS[_action(call, body)]),
     example={"type": "bet", "amount": 100, "client_seed": "lucky"},
+    short_way=True,
     answer=Update,
     refusals=[
         *NO_ROUND,

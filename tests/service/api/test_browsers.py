@@ -48,6 +48,7 @@ def test_no_origin_is_allowed_by_default_and_any_with_a_star(casino):
     [
         ("GET", "/healthz", 200),
         ("GET", "/v1/tables", 401),
+        ("POST", "/v1/tables/main/rounds/1/actions", 401),
         ("GET", "/nowhere", 404),
         ("PUT", "/healthz", 405),
     ],
