@@ -41,7 +41,13 @@ class Worker(GeventWorker):  # type: ignore[misc]
 
     def handle_request(self, listener: Any, request: Any, client: Any, address: Any) -> None:
         """Raises StopIteration to close the connection, as gunicorn expects."""
-        reply, environ = wsgi.create(request, client, address, listener, self.cfg, Reply)
+        try:
+            self._answer(*wsgi.create(request, client, address, listener, self.cfg, Reply))
+        except (gevent.GreenletExit, SystemExit):
+            # The process is ending. gunicorn would write a 500, even in the middle of a body.
+            raise StopIteration from None
+
+    def _answer(self, reply: Reply, environ: dict[str, Any]) -> None:
         body = self.wsgi(environ, reply.start_response)
         if not self.alive:
             reply.force_close()
