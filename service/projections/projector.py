@@ -28,6 +28,7 @@ class Projector:
         self.log = log
         self.generations = Generations(log.store, LAYOUT)
         self._batch: Batch | None = None
+        self._last: Entry | None = None  # the commit that the batch was saved at
         self._stepping = threading.Lock()
 
     def step(self, models: ReadModels, until: int | None = None) -> tuple[int, list[Entry]]:
@@ -39,10 +40,7 @@ class Projector:
                 return position, []
             # Taken out, so that a step which fails leaves no half-made batch behind.
             batch, self._batch = self._batch, None
-            if not batch or (batch.models.generation, batch.position) != (
-                models.generation,
-                position,
-            ):
+            if not batch or not self._continues(batch, models, position):
                 batch = Batch(models, position)
             try:
                 for entry in entries:
@@ -54,7 +52,7 @@ class Projector:
                 return position, []
             if not batch.save(entries[-1].position):
                 return position, []
-            self._batch = batch
+            self._batch, self._last = batch, entries[-1]
             return batch.position, entries
 
     def caught_up(self) -> ReadModels:
@@ -68,6 +66,12 @@ class Projector:
             if lag > MAX_LAG_TO_HELP or time.monotonic() > give_up:
                 raise CatchingUp(lag)
             self.step(models, target)
+
+    def _continues(self, batch: Batch, models: ReadModels, position: int) -> bool:
+        """After a lost tail, other commits can bring the read models to the same position."""
+        if (batch.models.generation, batch.position) != (models.generation, position):
+            return False
+        return self.log.read(position - 1, 1, position) == [self._last]
 
 
 def _project(batch: Batch, entry: Entry) -> None:

@@ -8,7 +8,8 @@ from msgspec import Meta, Struct
 from casino.event import Event
 from casino.times import DAY_MS, timestamp
 from events.commit import GENESIS, chain
-from events.errors import LogDamaged
+from events.errors import LogDamaged, StoreError
+from events.fence import Fence
 from events.kind import Kind
 from events.log import Log
 from service.commands.request import Outcome, Request
@@ -67,9 +68,10 @@ def stored(log: Log, after: int, until: int) -> Iterator[CheckpointSigned]:
 
 def sign_checkpoint(house: House, request: Request) -> CheckpointSigned | None:
     """The newest checkpoint, signed now unless nothing but checkpoints came since the last."""
+    standing = house.recovery.lookout.review()  # so that losing any of what follows is noticed
     last = latest(house)
     position, running = (last.position, _signed_hash(house, last)) if last else (0, GENESIS)
-    until, grew = house.log.position(), False
+    until, grew = standing.position, False
     start = position
     while position < until and position - start < MAX_STEP:
         entries = house.log.read_whole(position, until=until)
@@ -85,6 +87,9 @@ def sign_checkpoint(house: House, request: Request) -> CheckpointSigned | None:
 
     def decide(work: Work) -> Outcome:
         state = work.state(CHECKPOINTS, ALL)
+        # A hash over lost commits would contradict the log for ever, as would all that follow it.
+        if Fence(house.store).standing().epoch != standing.epoch:
+            raise StoreError("The casino recovered from a loss while the checkpoint was made.")
         if grew and (state is None or state.checkpoint.position < position):
             work.emit(CHECKPOINTS, ALL, [signed])
         return work.outcome(CHECKPOINTS, ALL)

@@ -10,6 +10,9 @@ from events.errors import StoreError
 from events.fence import Fence, Gate, Loss
 from events.marks import Mark, Marks
 from service.commands import tables
+from service.commands.request import SYSTEM, Request
+from service.signing import jws
+from service.signing.checkpoints import sign_checkpoint
 from service.startup import open_house, reopen_house
 from tests.kit import Casino
 from tests.service.backup.kit import (
@@ -222,3 +225,31 @@ def test_money_does_not_move_on_a_reference_while_their_index_is_incomplete(casi
     casino.deposit("ann", 100, reference="first")
     casino.deposit("ann", 5, reference="third")
     assert casino.operator.get("/v1/players/ann")["wallets"]["EUR"]["available"] == 205
+
+
+def test_a_projector_forgets_what_it_made_of_commits_that_were_lost(own):
+    casino, redis = own
+    casino.deposit("ann", 100)
+    before = redis.size()
+    casino.deposit("ann", 50)
+    position = casino.house.projector.caught_up().position()
+    redis.crash(cut_to=before)
+    recovered = casino.another_process()
+    assert recovered.house.projector.caught_up().position() == position
+    casino.deposit("ann", 7)
+    ledger = casino.operator.items("/v1/players/ann/ledger")
+    assert sorted(entry["balance"] for entry in ledger) == [100, 107]
+
+
+def test_no_checkpoint_is_kept_over_commits_that_were_lost_while_it_was_signed(own, monkeypatch):
+    casino, redis = own
+    casino.deposit("ann", 100)
+    before, sign = redis.size(), jws.sign
+    casino.deposit("ann", 50)
+    with monkeypatch.context() as patch:
+        patch.setattr(jws, "sign", lambda *what: (redis.crash(cut_to=before), sign(*what))[1])
+        with pytest.raises(StoreError, match="recovered from a loss"):
+            sign_checkpoint(casino.house, Request(SYSTEM))
+    assert len(recoveries(casino)) == 1
+    assert sign_checkpoint(casino.house, Request(SYSTEM))
+    assert_clean(casino)
