@@ -5,6 +5,7 @@ All of a casino's keys are in one slot, so on a Cluster too it talks to one serv
 
 import threading
 import time
+from abc import ABC, abstractmethod
 from typing import Any
 
 from redis import AuthenticationError, ConnectionError, Redis, RedisError
@@ -37,7 +38,7 @@ class Primary:
         """Hang up on whoever was asked."""
 
 
-class _Asked(Primary):
+class _Asked(Primary, ABC):
     """Asked for every second, since a deposed primary need not know that it is."""
 
     nobody: str
@@ -105,8 +106,8 @@ class _Asked(Primary):
         # With nobody to ask, a primary that works goes on being used.
         self._fresh_until, self._doubted = time.monotonic() + FRESH_S, False
 
-    def _ask(self, informant: Any, at: Address) -> Address:
-        raise NotImplementedError
+    @abstractmethod
+    def _ask(self, informant: Any, at: Address) -> Address: ...
 
 
 class _Monitored(_Asked):
