@@ -24,6 +24,7 @@ class Reply(Response):  # type: ignore[misc]
         if self.chunked:
             lines.append("Transfer-Encoding: chunked")
         self._head = ("\r\n".join(lines) + "\r\n\r\n").encode("latin-1")
+        self.headers.clear()  # a stream would keep them for hours
 
     def _emit_body(self, data: bytes) -> None:
         head, self._head = self._head, b""

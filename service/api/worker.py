@@ -49,6 +49,7 @@ class Worker(GeventWorker):  # type: ignore[misc]
 
     def _answer(self, reply: Reply, environ: dict[str, Any]) -> None:
         body = self.wsgi(environ, reply.start_response)
+        del environ  # a stream stays in this frame for hours
         if not self.alive:
             reply.force_close()
         try:

@@ -142,12 +142,16 @@ def peer(options, store, serving, encoder="marshmallow"):
         # A lone writer's cache is always current.
         forward = "n" if serving.workers == 1 else "y"
         env = clean_environ(**settings, PEER_ENCODER=encoder, AGGREGATE_CACHE_FASTFORWARD=forward)
+        for_api = env | {"CREATE_TABLE": "n"}
         server = Server(free_port(), settings["PEER_SECRET"])
         follow = [sys.executable, "-m", "tests.benchmarks.peer.projection"]
         with (
-            process(serving.command(server.port), folder / "api.out", env=env) as api,
+            process(serving.command(server.port), folder / "api.out", env=for_api) as api,
             process(follow, folder / "projector.out", env=env) as projector,
         ):
             wait_for(server.is_ready, api)
-            yield server
+            try:
+                yield server
+            finally:
+                require_alive(api)
             require_alive(projector)
