@@ -205,15 +205,17 @@ def test_an_operator_creates_pauses_reopens_and_closes_a_table(casino, office):
 
     press(page, "Pause")
     press(page, "Pause the table")
-    expect(
-        page.get_by_text("The table is paused").or_(page.get_by_text("was voided"))
-    ).to_be_visible()
+    expect(page.get_by_role("button", name="Reopen")).to_be_visible()
+    said = page.get_by_text("The table is paused").or_(page.get_by_text("was voided"))
+    expect(said.first).to_be_visible()
     assert casino.operator.view("salon")["status"] == "paused"
     press(page, "Reopen")
+    expect(page.get_by_role("button", name="Pause", exact=True)).to_be_visible()
     press(page, "Close")
     press(page, "Close the table")
     expect(page.get_by_role("button", name="Reopen")).to_be_visible()
     page.get_by_role("link", name="Tables").click()
+    expect(page.get_by_role("button", name="New table")).to_be_visible()  # the old view has gone
     listed = page.get_by_role("row").filter(has_text="salon")
     expect(listed).to_contain_text("Closed")
     casino.operator.patch("/v1/tables/salon", {"status": "open"})
