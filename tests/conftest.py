@@ -1,6 +1,7 @@
 import secrets
 
 import pytest
+from redis.connection import AbstractConnection
 
 from service.settings import StoreSettings
 from service.storage.private_redis import PrivateRedis
@@ -29,3 +30,16 @@ def environ(redis_url, tmp_path):
 def casino(environ):
     with Casino.opened(environ) as casino:
         yield casino
+
+
+@pytest.fixture
+def times_sent(monkeypatch):
+    """How often a word has gone to Redis. Valkey's own counts leave out a call that never ended."""
+    sent, send = [], AbstractConnection.send_packed_command
+
+    def noting(connection, command, *args, **options):
+        sent.append(b"".join(command))
+        return send(connection, command, *args, **options)
+
+    monkeypatch.setattr(AbstractConnection, "send_packed_command", noting)
+    return lambda word: b"".join(sent).count(word)

@@ -144,14 +144,13 @@ def test_many_calls_share_one_wait_and_keep_their_own_replies(group, stores):
         assert list(map(type, store.run_many("read_rows", calls))) == [Unconfirmed] * 3
 
 
-def test_a_write_that_times_out_is_not_sent_again(group, stores, monkeypatch):
+def test_a_write_that_times_out_is_not_sent_again(stores, times_sent, monkeypatch):
     monkeypatch.setattr(connections, "TIMEOUT_S", 0.5)
     store = stores(retry_on_timeout="true")
     until(lambda: store.call("SET", store.key("a"), 1))
-    before = group.primary.calls("blpop")
     with pytest.raises(TimeoutError):
         store.call("BLPOP", store.key("nothing"), 0)
-    assert group.primary.calls("blpop") - before == 1
+    assert times_sent(b"BLPOP") == 1
 
 
 def test_an_interrupted_command_leaves_no_reply_for_the_next(stores, monkeypatch):

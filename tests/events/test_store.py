@@ -72,12 +72,12 @@ def test_a_cut_off_file_loses_whole_appends_only(private, log, streams):
     assert (log.position(), total(log, "a"), total(log, "b")) == (2, 1, 1)
 
 
-def test_a_command_that_times_out_is_not_sent_again(private, log, monkeypatch):
+def test_a_command_that_times_out_is_not_sent_again(private, times_sent, monkeypatch):
     monkeypatch.setattr(connections, "TIMEOUT_S", 0.3)
     hasty = Store(f"{private.url}?retry_on_timeout=true", "hasty")
     with pytest.raises(TimeoutError):
         hasty.call("BLPOP", "nothing", 0)
-    assert log.store.redis.info("commandstats")["cmdstat_blpop"]["calls"] == 1
+    assert times_sent(b"BLPOP") == 1
 
 
 def test_more_callers_than_connections_wait_their_turn(log):
