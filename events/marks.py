@@ -1,5 +1,6 @@
 """The furthest that this machine has seen the log reach, kept outside Redis."""
 
+import fcntl
 import os
 import struct
 import threading
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-# A line for each process, so that none needs a lock, which a frozen one would keep.
+# A line for each process, so that none waits for another, which may be frozen.
 LINES = 32
 LINE_BYTES = 128
 _LINES = struct.Struct(f"{LINE_BYTES}s" * LINES)
@@ -30,6 +31,7 @@ class Marks:
     def __init__(self) -> None:
         self._own, self._own_line = Mark(), b""
         self._file: int | None = None
+        self._offset = 0
         self._noting = threading.Lock()
 
     def keep_in(self, path: Path) -> None:
@@ -56,7 +58,23 @@ class Marks:
             self._own, self._own_line = mark, _line(mark)
             if self._file is not None:
                 with suppress(OSError):  # a full disk must not fail a command that is applied
-                    os.pwrite(self._file, self._own_line, os.getpid() % LINES * LINE_BYTES)
+                    self._write(self._file)
+
+    def _write(self, file: int) -> None:
+        self._claim_line(file)
+        kept = os.pread(file, LINE_BYTES, self._offset)  # it may be a dead process's, and newer
+        if kept < self._own_line or not _parse(kept):
+            os.pwrite(file, self._own_line, self._offset)
+
+    def _claim_line(self, file: int) -> None:
+        """Every time, since a fork inherits no lock. If no line is free, one is shared."""
+        for _ in range(LINES):
+            try:
+                fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB, LINE_BYTES, self._offset)
+            except OSError:
+                self._offset = (self._offset + LINE_BYTES) % _LINES.size
+            else:
+                return
 
     def sync(self) -> None:
         """A write outlives its process at once, but a power cut only after this."""

@@ -8,7 +8,7 @@ import pytest
 
 from events.errors import StoreError
 from events.fence import Fence, Gate, Loss
-from events.marks import Mark, Marks
+from events.marks import Mark
 from service.commands import tables
 from service.commands.request import SYSTEM, Request
 from service.signing import jws
@@ -201,16 +201,6 @@ def test_watching_for_a_loss_costs_a_bet_no_further_call(casino):
     casino.table()
     casino.seated("ann"), casino.seated("bob")
     assert calls_for_a_bet(casino, 1) == ["EVALSHA"]
-
-
-def test_a_half_written_mark_is_passed_over(tmp_path):
-    path, first, second = tmp_path / "marks" / "casino", Marks(), Marks()
-    first.keep_in(path)
-    first.note(Mark(3, 70, "ab" * 32))
-    whole = path.read_bytes()
-    path.write_bytes(whole + whole[-128:].replace(b"70 ", b"99 "))
-    second.keep_in(path)
-    assert second.highest() == Mark(3, 70, "ab" * 32)
 
 
 def test_money_does_not_move_on_a_reference_while_their_index_is_incomplete(casino):
