@@ -13,6 +13,7 @@ from events.confirming import Unconfirmed
 from events.errors import StoreError
 from events.store import Store
 from service.startup import open_store
+from tests.drills.keeping import assert_history_is_kept
 from tests.kit import Casino, Client
 from tests.replicated import Cluster, be_patient, until
 from tests.running import clean_environ
@@ -35,8 +36,8 @@ def cluster(tmp_path_factory):
 
 @pytest.fixture
 def opened(cluster, tmp_path):
-    def open(name):
-        environ = {"REDFELT_REDIS_URL": cluster.url(), "REDFELT_NAMESPACE": name}
+    def open(name, **environ):
+        environ |= {"REDFELT_REDIS_URL": cluster.url(), "REDFELT_NAMESPACE": name}
         environ["REDFELT_DATA_DIR"] = str(tmp_path / name)
         return stack.enter_context(Casino.opened(environ))
 
@@ -88,6 +89,11 @@ def test_a_casino_waits_for_its_slot_to_move_and_follows_it(cluster, opened, mon
     assert casino.operator.get("/v1/players/ann")["wallets"]["EUR"]["available"] == 105
     assert cluster.holders("moving") != before
     assert casino.cli("audit").exit_code == 0
+
+
+def test_a_casino_is_archived_and_restored_on_another_node(cluster, opened, tmp_path):
+    assert_history_is_kept(opened("old", REDFELT_ARCHIVE_URL=str(tmp_path / "shelf")), tmp_path)
+    assert cluster.holders("old") != cluster.holders("old-copy")
 
 
 def test_the_queue_is_refused_a_cluster_and_told_where_to_go(opened, redis_url):

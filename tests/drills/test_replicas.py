@@ -18,6 +18,8 @@ from service.settings import SetupError
 from service.signing import checkpoints
 from service.startup import open_store
 from tests.certificates import issue
+from tests.drills.keeping import assert_history_is_kept
+from tests.kit import Casino
 from tests.replicated import PASSWORD, SENTINEL_PASSWORD, Sentinels, be_patient, until
 from tests.service.reports.kit import ask
 from workers import jobs
@@ -57,6 +59,11 @@ def behind(replicas):
         for replica in replicas:
             stack.enter_context(replica.frozen())
         yield
+
+
+def test_a_casino_is_archived_and_restored(environ, tmp_path):
+    with Casino.opened(environ | {"REDFELT_ARCHIVE_URL": str(tmp_path / "shelf")}) as casino:
+        assert_history_is_kept(casino, tmp_path)
 
 
 def test_a_card_that_is_not_replicated_is_shown_to_nobody(group, casino):
