@@ -58,12 +58,14 @@ def import_everything():
                 importlib.import_module(module.name)
 
 
-def declared_settings():
+def kinds_of_settings():
     import_everything()
-    kinds = [kind for kind in settings.declared() if not kind.__module__.startswith("tests")]
-    return sorted(
-        (field for kind in kinds for field in types.type_info(kind).fields), key=lambda f: f.name
-    )
+    return [kind for kind in settings.declared() if not kind.__module__.startswith("tests")]
+
+
+def declared_settings():
+    fields = (field for kind in kinds_of_settings() for field in types.type_info(kind).fields)
+    return sorted(fields, key=lambda field: field.name)
 
 
 def settings_page():

@@ -1,5 +1,10 @@
 """Names may be added to the public surface, but none of the first release's may go."""
 
+import json
+
+import pytest
+
+from tests.format_1.demands import breaks, demands
 from tests.format_1.kit import HERE
 from tests.format_1.surface import surface
 
@@ -13,3 +18,24 @@ def test_no_route_field_error_code_flag_or_setting_has_gone():
     today = set(map(without_schema_version, surface()))
     promised = (HERE / "surface.txt").read_text().splitlines()
     assert [line for line in promised if without_schema_version(line) not in today] == []
+
+
+def test_no_request_or_setting_has_a_tighter_bound_or_another_default():
+    released = dict(map(json.loads, (HERE / "demands.jsonl").read_text().splitlines()))
+    assert list(breaks(released, demands())) == []
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "broken"),
+    [
+        ({"minimum": 1, "maximum": 9}, {"minimum": 0, "maximum": 10}, []),
+        ({"minimum": 1, "maximum": 9}, {"minimum": 2, "maximum": 8}, ["minimum", "maximum"]),
+        ({"maxLength": 9, "required": ["a"]}, {"default": 1}, []),
+        ({}, {"maxLength": 9, "required": ["a"]}, ["maxLength", "required"]),
+        ({"required": ["a"]}, {"required": ["a", "b"]}, ["required"]),
+        ({"default": 1}, {"default": 2}, ["default"]),
+        ({"default": 1}, {}, ["default"]),
+    ],
+)
+def test_a_demand_may_be_eased_but_not_added_to(was, now, broken):
+    assert [word for _, word in breaks({"field": was}, {"field": now})] == broken
