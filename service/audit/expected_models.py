@@ -26,7 +26,7 @@ from service.audit.stored_models import READERS
 from service.projections.adjustments import MAX_SHOWN
 from service.projections.states import STATE_EVERY
 
-ROWS = 500
+ROWS = 100  # read at once; a Red Carpet match makes a large one
 
 _encode = msgspec.json.Encoder(order="deterministic").encode
 _DAMAGE = (*NONSENSE, AttributeError, ReadModelsDamaged, ResponseError)
