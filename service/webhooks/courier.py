@@ -26,25 +26,30 @@ class Courier:
 
     def step(self) -> bool:
         """Send what is due. False if there was nothing for this courier to do."""
-        if not self._has_work() or not self._saved.take(self._lease_ms):
+        before = self._webhook()
+        if before is None or not self._has_work(before):
             return False
-        webhook = endpoints.all_webhooks(self._house).get(self._created.id)
+        until = self._saved.take(self._lease_ms)
+        if until is None:
+            return False
+        webhook = self._webhook()
         if webhook is None:
             self._saved.forget()
             return False
         progress = self._saved.load(self._created.after)
         try:
-            self._take_requests(webhook, progress)
-            attempts = self._deliver(progress)
+            if webhook == before:  # a request that is newer than the lease could be lost without it
+                self._take_requests(webhook, progress)
+            attempts = self._deliver(progress, until)
         finally:
             self._saved.save(progress, lease_ms=0)
         return attempts > 0
 
-    def _has_work(self) -> bool:
+    def _webhook(self) -> Webhook | None:
+        return endpoints.all_webhooks(self._house).get(self._created.id)
+
+    def _has_work(self, webhook: Webhook) -> bool:
         house, progress = self._house, self._saved.load(self._created.after)
-        webhook = endpoints.all_webhooks(house).get(self._created.id)
-        if webhook is None:
-            return False
         if webhook.requested > progress.redeliveries:
             return True
         return house.clock() >= progress.paused_until and (
@@ -68,9 +73,9 @@ class Courier:
                 progress.position, progress.index = request.after, 0
             progress.redeliveries, progress.paused_until = webhook.requested - left + 1, 0
 
-    def _deliver(self, progress: Progress) -> int:
+    def _deliver(self, progress: Progress, until: int) -> int:
         """Gives a number that is 0 only if there is no more to do now."""
-        clock, (fresh, end) = self._house.clock, self._read_on(progress)
+        clock, (fresh, end) = self._house.clock, self._read_on(progress, until)
         done = 0
         while done < MAX_ATTEMPTS and clock() >= progress.paused_until and not self._stop.is_set():
             due = progress.due(clock())
@@ -92,8 +97,8 @@ class Courier:
             progress.position, progress.index = end, 0
         return done
 
-    def _read_on(self, progress: Progress) -> tuple[deque[Message], int]:
-        entries = self._house.log.read(progress.position, PAGE)
+    def _read_on(self, progress: Progress, until: int) -> tuple[deque[Message], int]:
+        entries = self._house.log.read(progress.position, PAGE, until)
         fresh = deque(
             message
             for entry in entries

@@ -101,17 +101,20 @@ def secret_of(house: House, created: WebhookCreated) -> bytes:
 
 
 def create(house: House, request: Request, url: str, events: Sequence[EventType]) -> Webhook:
-    key_id, after = house.keyring.current_id, house.log.position()
-    created = WebhookCreated(f"wh_{new_id()}", url, tuple(dict.fromkeys(events)), key_id, after)
+    id, types, key_id = f"wh_{new_id()}", tuple(dict.fromkeys(events)), house.keyring.current_id
 
     def decide(work: Work) -> Outcome:
         if len((work.state(WEBHOOKS, ALL) or Webhooks()).by_id) >= MAX_WEBHOOKS:
             raise Refusal(TOO_MANY_WEBHOOKS)
-        work.emit(WEBHOOKS, ALL, [created])
+        after = house.log.position()  # read here, and so again after a recovery
+        work.emit(WEBHOOKS, ALL, [WebhookCreated(id, url, types, key_id, after)])
         return work.outcome(WEBHOOKS, ALL)
 
     done = house.runner.run(request, "create_webhook", WEBHOOKS.stream(ALL), decide)
-    return Webhook(created, house.runner.commit_of(WEBHOOKS, done).time)
+    commit = house.runner.commit_of(WEBHOOKS, done)
+    (created,) = commit.events
+    assert isinstance(created, WebhookCreated)
+    return Webhook(created, commit.time)
 
 
 def delete(house: House, request: Request, id: str) -> None:

@@ -123,6 +123,10 @@ class Progress(Struct):
         self.failed = [*self.failed, delivery][-MAX_FAILED:]
 
 
+_TAKE = """
+if not redis.call('SET', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[2]) then return false end
+return redis.call('HGET', KEYS[2], 'position') or '0'
+"""
 _SAVE = """
 if redis.call('GET', KEYS[2]) ~= ARGV[1] then return 0 end
 redis.call('SET', KEYS[1], ARGV[2])
@@ -131,10 +135,14 @@ return redis.call('PEXPIRE', KEYS[2], ARGV[3])
 
 
 class Saved:
-    """Only the holder of the lease saves, so a worker that stalled cannot undo another's work."""
+    """Only the holder of the lease saves, so a worker that stalled cannot undo another's work.
+
+    Redis loses only its newest writes. So while a lease stands, so does the log as it was when
+    the lease was taken, and progress within that can never lie beyond a lost tail.
+    """
 
     def __init__(self, store: Store, id: str) -> None:
-        self._store, self._holder = store, secrets.token_hex(8)
+        self._store, self._holder = store, ""
         self._keys = [store.key(f"webhook:{id}"), store.key(f"webhook_lease:{id}")]
 
     def load(self, start: int) -> Progress:
@@ -142,8 +150,12 @@ class Saved:
         stored = self._store.call("GET", self._keys[0])
         return msgspec.json.decode(stored, type=Progress) if stored else Progress(start)
 
-    def take(self, lease_ms: int) -> bool:
-        return bool(self._store.redis.set(self._keys[1], self._holder, nx=True, px=lease_ms))
+    def take(self, lease_ms: int) -> int | None:
+        """Gives the log's position at that moment, or None if another has the lease."""
+        self._holder = secrets.token_hex(8)  # a loss can bring an earlier lease back
+        keys = (self._keys[1], self._store.key("meta"))
+        position = self._store.call("EVAL", _TAKE, 2, *keys, self._holder, lease_ms)
+        return None if position is None else int(position)
 
     def save(self, progress: Progress, lease_ms: int) -> bool:
         """Renews the lease; 0 gives it up. False if it had been lost."""
