@@ -1,5 +1,7 @@
 """Ordering reports, on request and for each day."""
 
+from msgspec.structs import replace
+
 from casino.refusals import Reason, Refusal
 from events.commit import header
 from service.commands.request import SYSTEM, Outcome, Request, new_id
@@ -35,7 +37,8 @@ def request_report(house: House, request: Request, order: Order) -> str:
         unfinished = (work.state(BACKLOG, ALL) or Backlog()).unfinished
         if sum(not daily for daily in unfinished.values()) >= limit:
             raise Refusal(TOO_MANY_REPORTS, f"Up to {limit} reports can wait. Ask again later.")
-        _add(work, id, order)
+        # Read here, and so again after a recovery, which gives positions to other commits.
+        _add(work, id, replace(order, position=house.log.position()))
         return work.outcome(REPORTS, id)
 
     done = house.runner.run(request, "request_report", BACKLOG.stream(ALL), decide)
@@ -55,11 +58,11 @@ def order_next_day(house: House) -> bool:
     end = periods.next_midnight(start, zone)
     if house.clock() < end + GRACE_MS:
         return False
-    position = house.log.position()
 
     def decide(work: Work) -> Outcome:
         if (work.state(BACKLOG, ALL) or Backlog()).daily_until == before.daily_until:
             work.emit(BACKLOG, ALL, [s.DayOrdered(end)])
+            position = house.log.position()
             for kind in kinds:
                 order = Order(kind, position, zone, chosen.large_win, start, end, daily=True)
                 _add(work, new_id(), order)

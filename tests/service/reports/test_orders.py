@@ -10,6 +10,7 @@ from service.reports.kinds import ledger
 from service.reports.orders import backlog, order_next_day
 from service.reports.settings import ReportSettings
 from service.settings import SetupError, read
+from tests.service.monitoring.kit import lose_before_next_command, own_casino
 from tests.service.reports.kit import ask, made
 
 GOING = threading.Event()
@@ -171,3 +172,20 @@ def test_missed_days_are_caught_up_once_each_by_several_workers(casino):
         ("03-28T23", "03-29T22", True, "done"),
         ("03-29T22", "03-30T22", True, "done"),
     ]
+
+
+@pytest.mark.parametrize("daily", [False, True])
+def test_a_report_ordered_across_a_loss_covers_what_is_left_of_the_log(tmp_path, daily):
+    with own_casino(tmp_path) as (casino, redis):
+        house, auditor = casino.house, casino.auditor
+        casino.deposit("ann", 5)
+        size = redis.size()
+        for _ in range(30):
+            casino.deposit("ann", 1)
+        casino.clock.now += DAY_MS
+        lose_before_next_command(casino, redis, size)
+        assert order_next_day(house) if daily else ask(casino, "ledger")
+        ids = list(backlog(house).unfinished)
+        for id in ids:
+            making.make(house, id, GOING)
+        assert {auditor.get(f"/v1/reports/{id}")["status"] for id in ids} == {"done"}
