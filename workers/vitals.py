@@ -16,4 +16,8 @@ def pulse_of(house: House, names: Sequence[str]) -> Pulse:
         # One job may rightly take hours.
         return name == "jobs" or time.monotonic() - meters.stepped_at.get(name, began) < patience_s
 
-    return Pulse(house, lambda: Vitals(tuple(filter(is_working, names)), stakes=meters.stakes))
+    def vitals() -> Vitals:
+        working = tuple(filter(is_working, names))
+        return Vitals(working, stakes=meters.stakes if "projector" in working else None)
+
+    return Pulse(house, vitals)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from events.fence import Fence
 from events.read_models import ReadModels
 from service.commands.kinds import TABLES
 from service.house import House
@@ -16,27 +17,29 @@ MAX_COMMITS_FOLLOWED = 50_000
 class StakeCount:
     def __init__(self, house: House) -> None:
         self._house = house
-        self._generation, self._position = "", 0
+        self._history, self._position = (0, ""), 0
         self._by_table: dict[str, tuple[str, int]] = {}
 
     def count(self) -> Stakes:
+        # After a loss, which begins an epoch, the same positions belong to other commits.
+        epoch = Fence(self._house.store).standing().epoch
         models = self._house.projector.generations.live()
-        position = models.position()
-        streams = list(self._moved(models, position))
+        history, position = (epoch, models.generation), models.position()
+        streams = list(self._moved(models, position, history == self._history))
         for start in range(0, len(streams), PAGE):
             for snapshot in models.documents(streams[start : start + PAGE]):
                 if table := TABLES.from_snapshot((snapshot or "").encode()).state:
                     bets = table.round.bets.values() if table.round else ()
                     self._by_table[table.id] = (table.currency, sum(bet.staked for bet in bets))
-        self._generation, self._position = models.generation, position
+        self._history, self._position = history, position
         totals: Counter[str] = Counter()
         for currency, staked in self._by_table.values():
             totals[currency] += staked
         return Stakes(position, dict(totals))
 
-    def _moved(self, models: ReadModels, position: int) -> Iterable[str]:
+    def _moved(self, models: ReadModels, position: int, continues: bool) -> Iterable[str]:
         commits = position - self._position
-        if models.generation == self._generation and 0 <= commits <= MAX_COMMITS_FOLLOWED:
+        if continues and 0 <= commits <= MAX_COMMITS_FOLLOWED:
             entries = self._house.log.scan(self._position, position) if commits else ()
             return {entry.stream for entry in entries if TABLES.id_of(entry.stream)}
         self._by_table.clear()

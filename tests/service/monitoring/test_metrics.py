@@ -11,7 +11,7 @@ from service.settings import SetupError
 from tests.kit import Client
 from tests.running import ROOT, eventually
 from tests.service.audit.forgery import pay_wrongly, won_at_croupier
-from tests.service.monitoring.kit import add_webhook, family, figures
+from tests.service.monitoring.kit import add_webhook, family, figures, own_casino
 from tests.service.reports.kit import made
 from workers.vitals import pulse_of
 
@@ -116,6 +116,33 @@ def test_open_stakes_follow_the_rounds_by_currency(casino):
     assert stakes() == {("EUR",): 120, ("JPY",): 7}
     casino.deal("4h 5s")
     assert stakes() == {("EUR",): 20, ("JPY",): 7}
+
+
+def test_open_stakes_forget_the_bets_of_a_lost_tail(tmp_path):
+    with own_casino(tmp_path) as (casino, redis):
+        house, following = casino.house, StakeCount(casino.house)
+        casino.table(dealing="croupier")
+        ann, size = casino.seated("ann"), redis.size()
+        ann.act("bet", amount=100)
+        for _ in range(3):
+            casino.deposit("bob", 1)
+        house.projector.caught_up()
+        before = following.count()
+        redis.crash(cut_to=size)
+        while house.log.position() <= before.position:
+            casino.deposit("bob", 1)
+        house.projector.caught_up()
+        assert (before.by_currency, following.count().by_currency) == ({"EUR": 100}, {"EUR": 0})
+
+
+def test_a_projector_that_is_stuck_shows_no_stakes(casino):
+    casino.table()
+    worker = casino.another_process().house
+    worker.projector.caught_up()
+    worker.meters.stakes = StakeCount(worker).count()
+    worker.meters.stepped_at["projector"] = float("-inf")
+    pulse_of(worker, ["projector"]).beat()
+    assert family(figures(casino.operator), "open_stakes") == {}
 
 
 def test_an_audit_leaves_its_findings(casino):
