@@ -48,9 +48,12 @@ class Worker(GeventWorker):  # type: ignore[misc]
             raise StopIteration from None
 
     def _answer(self, reply: Reply, environ: dict[str, Any]) -> None:
+        # Or a client that vanishes in the middle of its body would hold a connection for good.
+        reply.sock.settimeout(self.cfg.keepalive)
         body = self.wsgi(environ, reply.start_response)
+        reply.sock.settimeout(None)
         del environ  # a stream stays in this frame for hours
-        if not self.alive:
+        if not self.alive or reply.req.body.failed:
             reply.force_close()
         try:
             for part in body:

@@ -24,6 +24,10 @@ def written(request, status, headers, parts):
                 raise part
             yield part
 
+    return exchange(application, f"{request}\r\nHost: casino\r\n\r\n" * 2)
+
+
+def exchange(application, sent, then_stall=False):
     worker = Worker(0, 0, [], None, 30, Config(), Mock())
     worker.tmp.close()
     worker.wsgi = application
@@ -32,8 +36,11 @@ def written(request, status, headers, parts):
         socket.create_connection(listener.getsockname(), 60) as client,
         client.makefile("rb") as answers,
     ):
-        client.sendall(f"{request}\r\nHost: casino\r\n\r\n".encode() * 2)
-        client.shutdown(socket.SHUT_WR)
+        client.sendall(sent.encode())
+        if then_stall:
+            vars(worker.cfg)["keepalive"] = 0.05
+        else:
+            client.shutdown(socket.SHUT_WR)
         worker.handle(listener, *listener.accept())
         return re.sub(r"Date: .*\r\n", "", answers.read().decode())
 
@@ -68,3 +75,13 @@ def test_an_old_client_gets_no_chunks_and_a_closed_connection():
 @pytest.mark.parametrize("error", [ValueError(), OSError(), GreenletExit(), SystemExit(1)])
 def test_an_answer_that_is_interrupted_is_cut_short_with_nothing_added(error):
     assert written(GET, "200 OK", [], [b"a", error]) == head("200 OK", CHUNKED) + "1\r\na\r\n"
+
+
+@pytest.mark.parametrize(
+    "rest", ["Content-Length: 9\r\n\r\n{", f"{CHUNKED}\r\n\r\n9\r\n{{", f"{CHUNKED}\r\n\r\nx\r\n"]
+)
+def test_a_body_that_stalls_or_breaks_is_refused_and_its_connection_closed(casino, rest):
+    sent = f"POST /v1/games/red_carpet/score HTTP/1.1\r\nHost: casino\r\n{rest}"
+    found = exchange(casino.app, sent, then_stall=True)
+    assert found.startswith("HTTP/1.1 400 BAD REQUEST\r\nConnection: close\r\n")
+    assert '"code":"unreadable_body"' in found
