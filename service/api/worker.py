@@ -4,12 +4,13 @@ When it stops, the stock one waits its whole grace period for those, and every b
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from types import FrameType
 from typing import Any
 
 import gevent
-from gunicorn.http import wsgi
+from gunicorn import util
+from gunicorn.http import errors, wsgi
 from gunicorn.workers.ggevent import GeventWorker
 
 from service.api.reply import Reply
@@ -17,6 +18,12 @@ from service.process.collecting import collect_less
 from service.process.logs import log_crash
 
 LAST_CALL_S = 0.25  # for a request that is already on its way
+
+_OUR_FAULTS = (
+    errors.ConfigurationProblem,
+    errors.InvalidResponseHeader,
+    errors.InvalidResponseHeaderName,
+)
 
 
 class Worker(GeventWorker):  # type: ignore[misc]
@@ -71,6 +78,18 @@ class Worker(GeventWorker):  # type: ignore[misc]
                 body.close()
         if reply.should_close():
             raise StopIteration
+
+    def handle_error(self, request: Any, client: Any, address: Any, error: BaseException) -> None:
+        """gunicorn would refuse a malformed request with a page of HTML, which has no `code`."""
+        if not isinstance(error, errors.ParseException) or isinstance(error, _OUR_FAULTS):
+            super().handle_error(request, client, address, error)
+            return
+        # It loads the Redis client, which must wait until gevent has patched the sockets.
+        from service.api.unparsed import answer_to
+
+        self.log.warning("Invalid request from ip=%s: %s", address[0], type(error).__name__)
+        with suppress(OSError):
+            util.write_nonblock(client, answer_to(error))
 
     @contextmanager
     def timeout_ctx(self) -> Iterator[None]:

@@ -1,5 +1,6 @@
 """What the API's worker puts on the wire, byte for byte."""
 
+import json
 import re
 import socket
 from unittest.mock import Mock
@@ -85,3 +86,22 @@ def test_a_body_that_stalls_or_breaks_is_refused_and_its_connection_closed(casin
     found = exchange(casino.app, sent, then_stall=True)
     assert found.startswith("HTTP/1.1 400 BAD REQUEST\r\nConnection: close\r\n")
     assert '"code":"unreadable_body"' in found
+
+
+@pytest.mark.parametrize(
+    ("sent", "cause"),
+    [
+        ("GET /v1/players/ann lee HTTP/1.1", "percent-encoded"),
+        (f"GET /{'a' * 4100} HTTP/1.1", "URL is too long"),
+        (f"{GET}\r\nCookie: {'a' * 8200}", "headers are too large"),
+        (f"{GET}\r\nContent-Length: x", "Content-Length"),
+    ],
+    ids=["a space", "a long URL", "a large cookie", "a bad length"],
+)
+def test_a_request_that_is_not_http_is_a_problem_like_any_other(sent, cause):
+    headers, body = exchange(None, f"{sent}\r\nHost: casino\r\n\r\n").split("\r\n\r\n")
+    assert headers.startswith("HTTP/1.1 400 BAD REQUEST\r\nConnection: close\r\n")
+    for part in ("application/problem+json", f"Length: {len(body)}\r", "nosniff", "X-Request-Id"):
+        assert part in headers
+    assert json.loads(body)["code"] == "bad_request"
+    assert cause.lower() in json.loads(body)["detail"].lower()
