@@ -46,7 +46,6 @@ def dispatch(
         caller = None if route.roles == ANYONE else _admit(house, limits, route, http, path)
         if caller:
             request.actor = caller.actor
-            http.environ[CALLER] = caller
         call = Call(house, request, caller, _path(route, path))
         if route.query or http.query_string:
             call.query = load(route.query or _NOTHING, _query(http), "query")
@@ -101,6 +100,7 @@ def _admit(
     except Refusal:
         limits.count_failure(http)
         raise
+    http.environ[CALLER] = caller  # so that the log names who got a 403 or a 429
     limits.count_caller(caller)
     if caller.role not in route.roles:
         raise Refusal(FORBIDDEN, f"This route is for: {', '.join(sorted(route.roles))}.")
