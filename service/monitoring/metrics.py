@@ -46,6 +46,9 @@ def _counts(house: House) -> Iterator[Metric]:
     yield totals.counter("request", "http_requests", "Requests.", "operation", "status")
     yield totals.histogram("request", "http_request_duration", "Until the answer.", "operation")
     yield totals.histogram("timer", "timer_lateness", "From a deadline to its commit.")
+    # For alerts. A labelled series appears with its first count, which `increase` cannot see.
+    yield totals.overall("command", "unknown", "unknown_outcomes", "Commands the store failed.")
+    yield totals.overall("request", "500", "internal_errors", "Requests answered with 500.")
 
 
 class _Totals:
@@ -63,6 +66,10 @@ class _Totals:
         for values, count in sorted(self._outcomes[what].items()):
             family.add_metric(values, count)
         return family
+
+    def overall(self, what: str, outcome: str, name: str, help: str) -> Metric:
+        counts = (count for (_, each), count in self._outcomes[what].items() if each == outcome)
+        return CounterMetricFamily(f"redfelt_{name}", help, sum(counts))
 
     def histogram(self, what: str, name: str, help: str, *labels: str) -> Metric:
         family = HistogramMetricFamily(f"redfelt_{name}_seconds", help, labels=labels)

@@ -35,6 +35,19 @@ def test_commands_are_counted_by_intent_and_outcome(casino):
     assert found["http_requests_total", "buy_in", "200"] == 3
 
 
+def test_the_counters_that_alerts_watch_start_at_zero(casino):
+    def watched():
+        found = figures(casino.operator)
+        return found["unknown_outcomes_total",], found["internal_errors_total",]
+
+    assert watched() == (0, 0)
+    for name in ("bet", "deposit"):
+        casino.house.meters.time("command", name, "unknown", 0)
+    for status in (200, 500, 503):
+        casino.house.meters.time("request", "act", status, 0)
+    assert watched() == (2, 1)
+
+
 def test_counts_add_up_across_processes_and_outlive_them(casino):
     other = casino.another_process()
     casino.deposit("ann", 1, reference="a")
