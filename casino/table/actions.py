@@ -57,4 +57,5 @@ class Offer(Struct, frozen=True):
         assert self.max is not UNSET
         if not self.min <= number <= self.max:
             reason = too_low if number < self.min else too_high
-            raise Refusal(reason, f"{reason.text} It must be from {self.min} to {self.max}.")
+            allowed = self.min if self.min == self.max else f"from {self.min} to {self.max}"
+            raise Refusal(reason, f"{reason.text} It must be {allowed}.")

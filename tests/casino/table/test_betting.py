@@ -3,8 +3,10 @@ import pytest
 
 from casino.postings import Posting
 from casino.red_dog.game import RedDog
-from casino.table.actions import Action
+from casino.refusals import Refusal
+from casino.table.actions import Action, Offer
 from casino.table.events import BettingClosed
+from casino.table.reasons import BET_OUT_OF_RANGE
 from tests.casino.kit import START, PureTable, names, refusal
 from tests.casino.red_dog.kit import Bet, Withdraw, raising, red_dog
 
@@ -158,3 +160,12 @@ def test_an_action_meant_for_an_earlier_choice_is_refused():
     table.play("bob", Bet(5), Withdraw())
     assert refusal(table.play, "ann", Bet(1, decision=earlier)) == "stale_decision"
     assert names(table.play("ann", Bet(1, decision=current)))[0] == "bet.placed"
+
+
+@pytest.mark.parametrize(
+    ("most", "told"), [(50, "It must be from 10 to 50."), (10, "It must be 10.")]
+)
+def test_a_number_out_of_range_is_told_what_is_allowed(most, told):
+    with pytest.raises(Refusal) as refused:
+        Offer("bet", 1, 10, most).require(9, BET_OUT_OF_RANGE, BET_OUT_OF_RANGE)
+    assert refused.value.detail == f"{BET_OUT_OF_RANGE.text} {told}"
