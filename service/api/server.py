@@ -12,6 +12,9 @@ from service.settings import Settings, SetupError
 
 SPARE_CONNECTIONS = 2000  # for ordinary requests, in a process that is full of streams
 GRACE_S = 10
+SILENCE_S = 75
+MAX_REQUEST_LINE = 4094
+MAX_HEADER = 8190
 API = "service.api.wsgi:application()"
 
 
@@ -65,7 +68,9 @@ def gunicorn_command(
         "--worker-class=service.api.worker.Worker",
         f"--worker-connections={settings.max_streams + SPARE_CONNECTIONS}",
         f"--graceful-timeout={GRACE_S}",
-        "--keep-alive=75",
+        f"--keep-alive={SILENCE_S}",
+        f"--limit-request-line={MAX_REQUEST_LINE}",
+        f"--limit-request-field_size={MAX_HEADER}",
         "--logger-class=service.api.server_log.ServerLog",
         "--no-control-socket",
         "--config=python:service.api",  # or it would run a gunicorn.conf.py that it found here

@@ -15,6 +15,7 @@ from casino.table.reasons import MAX_STACK
 from service.access.keys import MAX_LIVE_KEYS
 from service.api.body import MAX_BYTES, MAX_DEPTH
 from service.api.pages import MAX_LIMIT
+from service.api.server import MAX_HEADER, MAX_REQUEST_LINE, SILENCE_S
 from service.commands.currencies import MAX_DECLARED
 from tests.browser import browser, expect, pages
 from tests.contract.description import description, faults
@@ -109,4 +110,5 @@ def test_the_listed_limits_are_the_real_ones():
     assert [int(figure.replace(",", "")) for figure in listed] == [
         *(MAX_BYTES, MAX_DEPTH, MAX_AMOUNT, MAX_WALLET, MAX_STACK, MAX_LIMIT),
         *(MAX_SESSIONS, MAX_TABLES, MAX_LIVE_KEYS, MAX_DECLARED),
+        *(MAX_REQUEST_LINE, MAX_HEADER, SILENCE_S),
     ]
