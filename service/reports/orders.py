@@ -37,7 +37,7 @@ def request_report(house: House, request: Request, order: Order) -> str:
         unfinished = (work.state(BACKLOG, ALL) or Backlog()).unfinished
         if sum(not daily for daily in unfinished.values()) >= limit:
             raise Refusal(TOO_MANY_REPORTS, f"Up to {limit} reports can wait. Ask again later.")
-        # Read here, and so again after a recovery, which gives positions to other commits.
+        # The position is set here, and so again after a recovery, which gives it to other commits.
         _add(work, id, replace(order, position=house.log.position()))
         return work.outcome(REPORTS, id)
 

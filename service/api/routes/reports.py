@@ -96,8 +96,8 @@ def request_report(call: Call) -> ReportAccepted:
     start, end = _moment(body.get("start"), "from", zone), _moment(body.get("end"), "to", zone)
     if start is not None and end is not None and end <= start:
         raise Invalid({"to": "Must be after `from`. It is excluded, so for one day give the next."})
-    position, about = call.house.log.position(), (body.get("table"), body.get("player"))
-    order = Order(body["kind"], position, zone, chosen.large_win, start, end, *about)
+    about = body.get("table"), body.get("player")
+    order = Order(body["kind"], 0, zone, chosen.large_win, start, end, *about)
     return ReportAccepted(orders.request_report(call.house, call.request, order), "queued")
 
 
