@@ -20,7 +20,7 @@ class Verdict(Struct, frozen=True):
 
 def note_verdict(house: House, scope: Literal["log", "report"], audit: Audit) -> None:
     store, verdict = house.store, Verdict(house.clock(), audit.finding_count, audit.ok)
-    with suppress(*STORE_FAILURES):  # a full or read-only store can still be audited
+    with suppress(*STORE_FAILURES):  # a metric is no reason to lose a finished audit
         store.call("HSET", store.key("verdicts"), scope, msgspec.json.encode(verdict))
 
 
