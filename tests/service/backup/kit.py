@@ -95,6 +95,27 @@ class OwnRedis:
 
 
 @contextmanager
+def own_casino(folder, **settings):
+    """A casino, and a Redis of its own that can lose its tail."""
+    environ = {"REDFELT_DATA_DIR": str(folder / "casino"), **settings}
+    redis = OwnRedis(environ)
+    with redis.private.running(), Casino.opened(environ) as casino:
+        yield casino, redis
+
+
+def lose_before_next_command(casino, redis, size):
+    """After whatever its caller has read beforehand."""
+    runner = casino.house.runner
+
+    def run(*arguments):
+        del runner.run
+        redis.crash(cut_to=size)
+        return runner.run(*arguments)
+
+    runner.run = run
+
+
+@contextmanager
 def copy_of(casino, environ):
     """The casino that a restore has made."""
     copy = Casino(environ, casino.clock, itertools.count(1_000_000))

@@ -14,12 +14,11 @@ from service.commands.request import SYSTEM, Request
 from service.signing import jws
 from service.signing.checkpoints import sign_checkpoint
 from service.startup import open_house, reopen_house
-from tests.kit import Casino
 from tests.service.backup.kit import (
-    OwnRedis,
     assert_clean,
     assert_voided_once,
     bets_down,
+    own_casino,
     play_out,
     recoveries,
     through,
@@ -32,10 +31,7 @@ BET = ("POST", "/v1/tables/main/rounds/1/actions", {"type": "bet", "amount": 50}
 
 @pytest.fixture
 def own(tmp_path):
-    """A casino, and the Redis that it has to itself."""
-    environ = {"REDFELT_DATA_DIR": str(tmp_path / "casino")}
-    redis = OwnRedis(environ)
-    with redis.private.running(), Casino.opened(environ) as casino:
+    with own_casino(tmp_path) as (casino, redis):
         yield casino, redis
 
 

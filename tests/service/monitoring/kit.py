@@ -1,10 +1,6 @@
 import socket
-from contextlib import contextmanager
 
 from prometheus_client.parser import text_string_to_metric_families
-
-from tests.kit import Casino
-from tests.service.backup.kit import OwnRedis
 
 
 def figures(client):
@@ -29,24 +25,3 @@ def add_webhook(casino):
     with socket.create_server(("127.0.0.1", 0)) as receiver:
         url = f"http://127.0.0.1:{receiver.getsockname()[1]}/"
         return casino.operator.post("/v1/webhooks", {"url": url})["id"]
-
-
-@contextmanager
-def own_casino(folder, **settings):
-    """A casino, and a Redis of its own that can lose its tail."""
-    environ = {"REDFELT_DATA_DIR": str(folder / "casino"), **settings}
-    redis = OwnRedis(environ)
-    with redis.private.running(), Casino.opened(environ) as casino:
-        yield casino, redis
-
-
-def lose_before_next_command(casino, redis, size):
-    """After whatever its caller has read beforehand."""
-    runner = casino.house.runner
-
-    def run(*arguments):
-        del runner.run
-        redis.crash(cut_to=size)
-        return runner.run(*arguments)
-
-    runner.run = run

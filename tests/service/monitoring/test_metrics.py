@@ -11,7 +11,8 @@ from service.settings import SetupError
 from tests.kit import Client
 from tests.running import ROOT, eventually
 from tests.service.audit.forgery import pay_wrongly, won_at_croupier
-from tests.service.monitoring.kit import add_webhook, family, figures, own_casino
+from tests.service.backup.kit import own_casino
+from tests.service.monitoring.kit import add_webhook, family, figures
 from tests.service.reports.kit import made
 from workers.vitals import pulse_of
 

@@ -10,7 +10,7 @@ from service.reports.kinds import ledger
 from service.reports.orders import backlog, order_next_day
 from service.reports.settings import ReportSettings
 from service.settings import SetupError, read
-from tests.service.monitoring.kit import lose_before_next_command, own_casino
+from tests.service.backup.kit import lose_before_next_command, own_casino
 from tests.service.reports.kit import ask, made
 
 GOING = threading.Event()
