@@ -2,7 +2,7 @@
 openapi: 3.1.0
 info:
   title: Redfelt
-  version: 1.0.0
+  version: 1.1.0
   description: |-
     An event-sourced casino table backend for Red Dog and Red Carpet.
 

@@ -1,3 +1,3 @@
 """The one place that states it: the package and the API's description read it here."""
 
-VERSION = "1.0.0"
+VERSION = "1.1.0"

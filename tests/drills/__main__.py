@@ -39,13 +39,13 @@ def main(scenarios, **options):
             failed.append(name)
             continue
         full = {"commands": scenario.commands, "faults": scenario.strikes}
-        if not retryable(Plan(scenario=name, **{"seed": secrets.randbelow(10**9)} | full | given)):
+        if not is_clean(Plan(scenario=name, **{"seed": secrets.randbelow(10**9)} | full | given)):
             failed.append(name)
     if failed:
         raise SystemExit(f"Failed: {', '.join(failed)}")
 
 
-def retryable(plan):
+def is_clean(plan):
     folder = Path(tempfile.mkdtemp(prefix="redfelt-drill-"))
     click.echo(f"{plan.command_line}, in {folder}")
     verdict = drill(plan, folder, click.echo)
