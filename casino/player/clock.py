@@ -44,10 +44,12 @@ def correct_clock(history: Iterable[tuple[int, e.PlayerEvent]], now: int) -> e.C
 
 
 def _counted_from_now(player: Player, event: e.Excluded, time: int, now: int) -> e.Excluded:
-    """One that was asked for in days runs that many from now. It shortens no earlier one."""
+    """Redates an exclusion: one of whole days runs from now. It shortens no earlier one."""
     until, earlier = event.until, player.exclusion
     if until is None or (earlier and earlier.until is None):
         return e.Excluded(player.id, None)
     if until > time and (until - time) % DAY_MS == 0:
         until = now + until - time
-    return e.Excluded(player.id, max(until, (earlier and earlier.until) or until))
+    if earlier and earlier.until:
+        until = max(until, earlier.until)
+    return e.Excluded(player.id, until)

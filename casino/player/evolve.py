@@ -21,11 +21,8 @@ def evolve(player: Player | None, event: e.PlayerEvent, at: Stamp) -> Player:
             gain = postings.change(event.postings, postings.wallet(player.id))
             return _credit(player, event.currency, gain)
         case e.WalletBoughtIn():
-            return _credit(
-                _bought_in(player, event.table, event.currency, event.amount),
-                event.currency,
-                -event.amount,
-            )
+            seated = _bought_in(player, event.table, event.currency, event.amount)
+            return _credit(seated, event.currency, -event.amount)
         case e.WalletCashedOut():
             return _credit(_cashed_out(player, event, at.time), event.currency, event.amount)
         case e.LimitSet():
@@ -99,7 +96,7 @@ def _transferred(player: Player, event: e.TransferEvent, time: int) -> Player:
 
 
 def _stake_released(player: Player, transfer: Transfer, time: int) -> Player:
-    """The transfer that closes a `round_id` ends its stake. The result counts at once."""
+    """Ends the stake whose `round_id` the transfer closes, if any, and counts its result."""
     stake = player.stakes.get(transfer.table)
     if stake is None or stake.round_id != transfer.round_id or not transfer.finished:
         return player
@@ -109,7 +106,7 @@ def _stake_released(player: Player, transfer: Transfer, time: int) -> Player:
 
 
 def _with_exposure(player: Player, table: str) -> Player:
-    """A debit counts against the loss limits from its request to the end of its round."""
+    """Sets what is at risk at a table, for the loss limits: the stake and any pending debit."""
     if table not in player.tables:
         return player
     stake, debit = player.stakes.get(table), player.pending_debit(table)
@@ -126,7 +123,7 @@ def _bought_in(player: Player, table: str, currency: str, amount: int) -> Player
 
 
 def _cashed_out(player: Player, event: e.WalletCashedOut, time: int) -> Player:
-    """A sitting's result counts in the periods in which it ends."""
+    """Ends a sitting. Its result counts in the periods in which it ends."""
     lost = player.tables.get(event.table, 0) - event.amount
     return replace(
         _lost(player, event.currency, lost, time),

@@ -46,7 +46,7 @@ def new_round_id(table: str, round: int, first_transfer: str) -> str:
     return f"{table}/{round}/{first_transfer}"
 
 
-def unstaked(
+def end_debit(
     player: str, debit: OpenTransfer, response: WalletResponse, now: int
 ) -> list[e.PlayerEvent]:
     """End a debit that places no stake. It is rolled back unless the wallet surely refused it."""
@@ -63,7 +63,7 @@ def unstaked(
 def abandon_debit(player: Player, table: str, now: int) -> list[e.PlayerEvent]:
     """Give up the debit in flight, if any, so that its rollback precedes the round's close."""
     debit = player.pending_debit(table)
-    return unstaked(player.id, debit, OVERTAKEN, now) if debit else []
+    return end_debit(player.id, debit, OVERTAKEN, now) if debit else []
 
 
 def refund(player: Player, table: str, now: int) -> list[e.TransferRequested]:
@@ -74,7 +74,7 @@ def refund(player: Player, table: str, now: int) -> list[e.TransferRequested]:
 
 
 def parked_refund(player: Player, table: str, now: int) -> list[e.PlayerEvent]:
-    """A refund that waits for staff. If the log lost the round's end, it could follow a payout."""
+    """A refund that waits for staff, since the commits that the log lost may hold a payout."""
     return _with_parking(refund(player, table, now))
 
 
@@ -84,7 +84,7 @@ def park_debit(player: Player, table: str, now: int) -> list[e.PlayerEvent]:
     In the commits that the log lost, it may have become a stake, and been won or lost.
     """
     debit = player.pending_debit(table)
-    return _with_parking(unstaked(player.id, debit, AFTER_RECOVERY, now)) if debit else []
+    return _with_parking(end_debit(player.id, debit, AFTER_RECOVERY, now)) if debit else []
 
 
 def pay(player: Player, table: str, returned: int, now: int) -> e.TransferRequested:

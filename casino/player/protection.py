@@ -34,6 +34,7 @@ def room(player: Player, currency: str, period: Period, now: int) -> int | None:
 
 
 def tightest(player: Player, currency: str, now: int) -> tuple[int, Period] | None:
+    """The least room that any limit leaves, and that limit's period."""
     rooms = [(room(player, currency, period, now), period) for period in PERIODS]
     return min(((left, period) for left, period in rooms if left is not None), default=None)
 
@@ -63,7 +64,7 @@ def tables_over_limit(player: Player, currency: str, now: int) -> list[str]:
 def set_limits(
     player: Player, currency: str, amounts: Mapping[Period, int | None], now: int
 ) -> list[LimitSet]:
-    """Asking again for a change that is waiting does not restart its wait."""
+    """A tighter limit acts at once, and a looser one waits. Asking again restarts no wait."""
     events = []
     for period, amount in amounts.items():
         held = player.limits.get(currency, {}).get(period)
@@ -96,7 +97,7 @@ def require_not_excluded(player: Player, now: int) -> None:
 
 
 def exclude(player: Player, until: int | None, now: int) -> list[Excluded]:
-    """No event where that very exclusion is already running."""
+    """Begins or lengthens an exclusion. There is no event if that very one is running."""
     if until is not None and not now < until <= now + MAX_EXCLUSION_DAYS * DAY_MS:
         detail = f"An exclusion must end in the next {MAX_EXCLUSION_DAYS} days, or be permanent."
         raise Refusal(INVALID_VALUE, detail, "/until")

@@ -98,6 +98,7 @@ def live_keys(work: UnitOfWork) -> list[Key]:
 
 
 def id_of(token: str) -> str:
+    """Returns the public id that a key's token contains."""
     return token.split("_")[1]
 
 
@@ -111,7 +112,7 @@ def create_key(
         if len(live) >= MAX_LIVE_KEYS:
             raise Refusal(TOO_MANY_KEYS)
         taken = [COMMAND_LINE.id, *(key.name for key in live)]
-        if unique_name and _as_read(name) in map(_as_read, taken):
+        if unique_name and _normalized(name) in map(_normalized, taken):
             raise Refusal(KEY_NAME_TAKEN)
         work.emit(ACCESS, ALL, [KeyCreated(id, name, role, digest(token))])
         return work.outcome(ACCESS, ALL)
@@ -120,7 +121,7 @@ def create_key(
     return token
 
 
-def _as_read(name: str) -> str:
+def _normalized(name: str) -> str:
     """Drops what does not tell two authors apart on a page: case, spaces and invisible marks."""
     folded = unicodedata.normalize("NFKC", name).casefold()
     return "".join(char for char in folded if char.isprintable() and not char.isspace())

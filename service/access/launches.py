@@ -21,16 +21,16 @@ from service.access.sessions import add_session
 from service.commands import originals, tables
 from service.commands.aggregate_types import PLAYERS, TABLES, AnyTable
 from service.commands.handler import CommandHandler
+from service.commands.players import player_time
 from service.commands.request import Outcome, Request
 from service.commands.unit_of_work import UnitOfWork
-from service.commands.wallets import player_time
 
 TABLES_AT_ONCE = 20  # looked through for a free seat in one call
 RENEW_WITHIN_MS = 60_000  # a launch renews a seat that has less idle time left than this
 
 
 class Launch(Struct, frozen=True):
-    """`table` is the original, and `session` is the one to open."""
+    """The command to launch a game. `table` is the original, and `session` is the one to open."""
 
     player: str
     name: str | None
@@ -91,12 +91,12 @@ def seat_player(work: UnitOfWork, command: Launch, original: AnyTable, id: str) 
     player = work.state(PLAYERS, command.player) or Player(command.player)
     protection.require_not_excluded(player, player_time(work, player.id))
     if command.private:
-        table = _open_table(work, original, id, owner=player.id)
+        table = _table_for_play(work, original, id, owner=player.id)
     else:
         table = _shared_table(work, original, id, player)
     if table.seat_of(player.id) is None:
         _leave_a_table_if_at_limit(work, player)
-    elif _is_about_to_be_stood(table, player.id, work.now):
+    elif _seat_expires_soon(table, player.id, work.now):
         # They sit down again below, which restarts their idle time.
         tables.decide_and_emit(work, table.id, CashOut(player.id, "operator"))
     add_session(work, player.id, command.session_id, command.session, command.name)
@@ -107,10 +107,10 @@ def seat_player(work: UnitOfWork, command: Launch, original: AnyTable, id: str) 
 def _shared_table(work: UnitOfWork, original: AnyTable, id: str, player: Player) -> AnyTable:
     """Returns the shared table where the player sits, or else `id` if it has room."""
     for held in _shared_seats(player, original.id):
-        table = _open_table(work, original, held)
+        table = _table_for_play(work, original, held)
         if (seat := table.seat_of(player.id)) and not seat.leaving:
             return table
-    table = _open_table(work, original, id)
+    table = _table_for_play(work, original, id)
     if not _has_room(table, player.id):
         raise Refusal(TABLE_FULL)
     return table
@@ -118,7 +118,8 @@ def _shared_table(work: UnitOfWork, original: AnyTable, id: str, player: Player)
 
 def _shared_seats(player: Player | None, original: str) -> list[str]:
     """Those of the original and its shared copies where the player sits."""
-    return [id for id in player.tables if id in copies.shared_tables(original)] if player else []
+    seated_at = player.tables if player else ()
+    return [id for id in seated_at if id in copies.shared_tables(original)]
 
 
 def _has_room(table: AnyTable, player: str) -> bool:
@@ -128,7 +129,7 @@ def _has_room(table: AnyTable, player: str) -> bool:
     return not in_match and len(table.seats) < seats and table.seat_of(player) is None
 
 
-def _is_about_to_be_stood(table: AnyTable, player: str, now: int) -> bool:
+def _seat_expires_soon(table: AnyTable, player: str, now: int) -> bool:
     """Whether the player's seat has no chips, and would be freed before they had time to bet."""
     seat, idle_ms = table.seat_of(player), table.settings.idle_ms
     if seat is None or table.chips_of(player):
@@ -141,10 +142,10 @@ def _needs_opponents(table: AnyTable) -> bool:
     return GAMES[table.game].min_players > 1
 
 
-def _open_table(
+def _table_for_play(
     work: UnitOfWork, original: AnyTable, id: str, owner: str | None = None
 ) -> AnyTable:
-    """The original or one of its copies, made if need be, and up to date."""
+    """Returns the original or a copy, made if need be and up to date. Refuses a closed one."""
     if id != original.id:
         if work.state(TABLES, id) is None:
             _add_copy(work, original, id, owner)
@@ -186,7 +187,7 @@ def _leave_a_table_if_at_limit(work: UnitOfWork, player: Player) -> None:
         table = tables.existing_table(work, id)
         seat = table.seat_of(player.id)
         if seat is None:
-            return  # it had been idle for too long
+            return  # the seat had been idle for too long, so there is room now
         if not table.chips_of(player.id):
             unused.append((seat.idle_since, id))
     if unused:

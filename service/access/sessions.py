@@ -10,9 +10,9 @@ from service.access.keys import ACCESS, ALL, SessionsEnded, digest
 from service.access.session_tokens import new_session_token
 from service.commands.aggregate_types import PLAYERS
 from service.commands.handler import CommandHandler
+from service.commands.players import existing_player
 from service.commands.request import Outcome, Request
 from service.commands.unit_of_work import UnitOfWork
-from service.commands.wallets import existing_player
 from service.signing.keyring import Keyring
 
 

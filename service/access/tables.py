@@ -22,11 +22,11 @@ def table_filter(credentials: Credentials, caller: Caller) -> Callable[[str | No
 
 
 def require_access(credentials: Credentials, history: History, caller: Caller, id: str) -> None:
-    """To a player, another's private table, or one outside a launch's family, does not exist."""
+    """Refuses a player another's private table, or one outside their launch, as not found."""
     if caller.player is None:
         return
     if not table_filter(credentials, caller)(id):
         raise Refusal(TABLE_NOT_FOUND)
-    # A copy that is missing is refused here too, so that no answer tells the two apart.
+    # A copy that is missing is refused here too, so that no response tells the two apart.
     if id.startswith(copies.PREFIX) and history.cached_table(id).owner not in (None, caller.player):
         raise Refusal(TABLE_NOT_FOUND)

@@ -79,9 +79,8 @@ def readable_here() -> frozenset[str]:
         for game in GAMES.values()
         for version in range(1, game.rules_version + 1)
     }
-    return frozenset([*NEW_EVENTS, WIDE_IDS, KEY_INDEX, LOBBY_INDEX, MIN_ROUND]) | (
-        rules - _FIRST_RULES
-    )
+    new_rules = rules - _FIRST_RULES
+    return frozenset([*NEW_EVENTS, WIDE_IDS, KEY_INDEX, LOBBY_INDEX, MIN_ROUND, *new_rules])
 
 
 class Compatibility:
@@ -134,9 +133,12 @@ def _rules(game: str, version: int) -> str:
 
 
 def _features(event: Event) -> list[str]:
+    """Lists what a process must be able to read, in order to read this event."""
     stored = msgspec.to_builtins(event)
     features = [stored["type"], *(f"{stored['type']}#{field}" for field in stored)]
     if "min_round_ms" in stored.get("settings", ()):
         features.append(MIN_ROUND)
     ids = [stored[field] for field in ("player", "reference") if stored.get(field)]
-    return features if all(re.fullmatch(ID_PATTERN, id) for id in ids) else [*features, WIDE_IDS]
+    if not all(re.fullmatch(ID_PATTERN, id) for id in ids):
+        features.append(WIDE_IDS)
+    return features

@@ -16,11 +16,12 @@ from casino.refusals import Refusal
 from service.commands import transfers
 from service.commands.aggregate_types import DISPUTES, PLAYERS
 from service.commands.handler import CommandHandler
+from service.commands.players import existing_player, player_time
 from service.commands.request import Outcome, Request
 from service.commands.results import aggregate_after
 from service.commands.tables import existing_table
 from service.commands.unit_of_work import UnitOfWork
-from service.commands.wallets import REFERENCE_USED, existing_player, player_time, reference_claim
+from service.commands.wallets import REFERENCE_USED, reference_claim
 
 
 class Complaint(Struct, frozen=True):
@@ -45,8 +46,9 @@ def open_dispute(
     count: Callable[[], Counts],
     find_refusals: Callable[[], tuple[KeptRefusal, ...]],
 ) -> Dispute:
-    """`find_refusals` may read the round, so it is called only if there is room, and only once.
+    """Opens a dispute, within the limits for each round and each player.
 
+    `find_refusals` may read the round, so it is called only if there is room, and only once.
     A player's nth dispute claims the number n. Of two requests that saw the same counts, only one
     gets the claim, and the other counts again: so the limit holds across processes.
     """
@@ -120,8 +122,16 @@ def _pay(work: UnitOfWork, resolved: DisputeResolved) -> None:
     player = existing_player(work, resolved.player)
     if work.holder_of(reference_claim(player.id, reference)):
         raise Refusal(REFERENCE_USED, f"The reference {reference} has already moved money.")
-    about = (resolved.reason, resolved.table, resolved.round, resolved.dispute)
-    paid = wallet.adjust(player, reference, resolved.currency, award, *about)
+    paid = wallet.adjust(
+        player,
+        reference,
+        resolved.currency,
+        award,
+        resolved.reason,
+        resolved.table,
+        resolved.round,
+        resolved.dispute,
+    )
     table = existing_table(work, resolved.table)
     if table.wallet == "internal":
         work.emit(PLAYERS, player.id, [paid], claims=True)

@@ -12,10 +12,11 @@ from service.clock.sources import is_ahead
 from service.commands import tables
 from service.commands.aggregate_types import PLAYERS, TABLES
 from service.commands.handler import CommandHandler
+from service.commands.players import existing_player, player_time
 from service.commands.request import Outcome, Request
 from service.commands.results import aggregate_after
 from service.commands.unit_of_work import UnitOfWork
-from service.commands.wallets import existing_player, player_time, require_currency
+from service.commands.wallets import require_currency
 
 
 def set_limits(
@@ -27,11 +28,7 @@ def set_limits(
 ) -> None:
     def decide(work: UnitOfWork) -> Outcome:
         require_currency(work, id, currency)
-        player = _up_to_date(work, id)
-        now = player_time(work, id)
-        if events := protection.set_limits(player, currency, amounts, now):
-            player = work.emit(PLAYERS, id, events).state
-            _cash_out(work, id, protection.tables_over_limit(player, currency, now))
+        _set_limits(work, _up_to_date(work, id), currency, amounts)
         return work.outcome(PLAYERS, id)
 
     handler.run(request, "set_limits", PLAYERS.stream(id), decide)
@@ -71,11 +68,9 @@ def tighten_limit(
 
     def decide(work: UnitOfWork) -> Outcome:
         require_currency(work, id, currency)
-        player, now = _existing_or_new(work, id), player_time(work, id)
+        player = _existing_or_new(work, id)
         if protection.tightens_limit(player, currency, period, amount):
-            events = protection.set_limits(player, currency, {period: amount}, now)
-            player = work.emit(PLAYERS, id, events).state
-            _cash_out(work, id, protection.tables_over_limit(player, currency, now))
+            _set_limits(work, player, currency, {period: amount})
         return work.outcome(PLAYERS, id)
 
     handler.run(request, "set_limits", PLAYERS.stream(id), decide)
@@ -94,12 +89,22 @@ def extend_exclusion(handler: CommandHandler, request: Request, id: str, until: 
     handler.run(request, "exclude", PLAYERS.stream(id), decide)
 
 
+def _set_limits(
+    work: UnitOfWork, player: Player, currency: str, amounts: Mapping[Period, int | None]
+) -> None:
+    """Sets the limits, and cashes the player out if more than they allow is at risk."""
+    now = player_time(work, player.id)
+    if events := protection.set_limits(player, currency, amounts, now):
+        player = work.emit(PLAYERS, player.id, events).state
+        _cash_out(work, player.id, protection.tables_over_limit(player, currency, now))
+
+
 def _existing_or_new(work: UnitOfWork, id: str) -> Player:
     return _up_to_date(work, id) if work.state(PLAYERS, id) else Player(id)
 
 
 def _up_to_date(work: UnitOfWork, id: str) -> Player:
-    """An overdue deadline can end a round, or a sitting, so those come first."""
+    """Returns the player after their tables' overdue deadlines, which can end a sitting."""
     for table in existing_player(work, id).tables:
         work.load(TABLES, table)  # so that one conflict refreshes them all
     for table in existing_player(work, id).tables:
@@ -108,6 +113,6 @@ def _up_to_date(work: UnitOfWork, id: str) -> Player:
 
 
 def _cash_out(work: UnitOfWork, player: str, ids: Iterable[str]) -> None:
-    """A seat with a stake in play is marked as leaving, and so is never offered a raise."""
+    """Cashes the player out. A seat with a stake is marked as leaving, and cannot raise."""
     for table in ids:
         tables.decide_and_emit(work, table, CashOut(player, "rule"))

@@ -30,11 +30,13 @@ class RefusedAction(Struct, frozen=True, omit_defaults=True):
 
 
 class RefusedActions:
+    """A hash for each round holds `#PLAYER`, a count, and a ring of slots named `PLAYER:N`."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
 
     def keep(self, table: str, round: int, refused: RefusedAction) -> None:
-        """The newest are kept, so a burst of early mistakes cannot crowd out the late raise."""
+        """Stores a refused action. The newest stay, so early mistakes hide no late raise."""
         key = self._key(table, round)
         counting = self._store.redis.pipeline()  # a transaction, so the key never lacks its expiry
         counting.hincrby(key, f"#{refused.player}")
@@ -70,8 +72,11 @@ class RefusedActions:
     def rounds_of(self, player: str) -> list[tuple[str, int, int]]:
         """The table, number and time of a player's last refusal in each round, newest first."""
         found: Any = self._store.redis.zrevrange(self._index(player), 0, -1, withscores=True)
-        rounds = [(*id.decode().split("/"), time) for id, time in found]
-        return [(table, int(number), int(time)) for table, number, time in rounds]
+        rounds = []
+        for id, time in found:
+            table, number = id.decode().split("/")
+            rounds.append((table, int(number), int(time)))
+        return rounds
 
     def _index(self, player: str) -> str:
         return self._store.key(f"refused-by:{player}")

@@ -16,9 +16,9 @@ from casino.table.commands import Act
 from casino.table.events import BetPlaced, Movement
 from service.commands import tables, transfers
 from service.commands.aggregate_types import PLAYERS, TABLES, AnyTable
+from service.commands.players import existing_player, player_time
 from service.commands.request import Outcome
 from service.commands.unit_of_work import UnitOfWork
-from service.commands.wallets import existing_player, player_time
 
 
 class RequestDebit:
@@ -51,7 +51,8 @@ class RequestDebit:
     ) -> None:
         transfer = _debit_for(self._id, table, player, staked)
         protection.require_not_excluded(player, now)
-        if added := max(0, _added(table, staked)):
+        added = _added(table, staked)
+        if added > 0:
             protection.require_within_limits(player, transfer.currency, added, now, "stake")
         session, due = wallet_session_of(player, self._session), now + self._lasts_ms
         work.emit(PLAYERS, player.id, [e.TransferRequested(player.id, transfer, due, session)])
@@ -94,7 +95,7 @@ class PlaceStake:
                 is_pending = True
             if is_pending:
                 now = player_time(work, id)
-                work.emit(PLAYERS, id, operator_wallet.unstaked(id, debit, response, now))
+                work.emit(PLAYERS, id, operator_wallet.end_debit(id, debit, response, now))
                 work.savepoint()
             raise
         return work.outcome(TABLES, self._table)

@@ -27,9 +27,9 @@ from service.commands import currencies, originals, transfers
 from service.commands.aggregate_types import PLAYERS, TABLES, AnyTable
 from service.commands.compatibility import UpgradeUnfinished
 from service.commands.handler import CommandHandler
+from service.commands.players import existing_player, player_time
 from service.commands.request import SYSTEM, CommandResult, Outcome, Request
 from service.commands.unit_of_work import UnitOfWork
-from service.commands.wallets import existing_player, player_time
 
 _TIMER = (SYSTEM, "timer")
 ENDS_STAKE = BetWithdrawn | BetRefunded | PayoutMade
@@ -149,7 +149,10 @@ def existing_table(work: UnitOfWork, id: str) -> AnyTable:
 
 
 def apply_overdue(work: UnitOfWork, id: str) -> None:
-    """Every command does this first, so a late one is refused even with the timers down."""
+    """Apply the table's overdue deadlines, and give a copy its original's terms.
+
+    Every command does this first, so a late one is refused even with the timers down.
+    """
     due = decide.due(existing_table(work, id))
     if due is not None and due <= work.next_stamp(TABLES, id)[1]:
         decide_and_emit(work, id, commands.Tick(), by=_TIMER)

@@ -1,6 +1,6 @@
 """Records transfers to the operator's wallet. Nothing here calls the wallet."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from casino.player import events as e
 from casino.player import operator_wallet
@@ -10,11 +10,9 @@ from casino.table.events import BetRefunded, BetWithdrawn, CashedOut, Movement, 
 from events.commit import Actor
 from service.commands.aggregate_types import PLAYERS, AnyTable
 from service.commands.handler import CommandHandler
+from service.commands.players import existing_player, player_time
 from service.commands.request import SYSTEM, Outcome, Request
 from service.commands.unit_of_work import UnitOfWork
-from service.commands.wallets import existing_player, player_time
-
-Change = Callable[[Player, int], Sequence[e.PlayerEvent]]
 
 
 def first_in_round(
@@ -38,29 +36,31 @@ def follow_table(
     work: UnitOfWork, table: AnyTable, event: Movement, by: tuple[Actor, str] | None
 ) -> None:
     """Record what the wallet is owed for an event at its table, in the same append."""
-    if isinstance(event, BetWithdrawn | BetRefunded | PayoutMade | CashedOut):
-        emit(work, event.player, lambda p, now: operator_wallet.abandon_debit(p, table.id, now), by)
-    if isinstance(event, BetWithdrawn | BetRefunded):
-        refund = (
-            operator_wallet.parked_refund if work.intent == "recover" else operator_wallet.refund
-        )
-        emit(work, event.player, lambda p, now: refund(p, table.id, now), by)
-    elif isinstance(event, PayoutMade):
-        won = event.returned
-        emit(work, event.player, lambda p, now: [operator_wallet.pay(p, table.id, won, now)], by)
+    if not isinstance(event, BetWithdrawn | BetRefunded | PayoutMade | CashedOut):
+        return
+    player, now = existing_player(work, event.player), player_time(work, event.player)
+    if abandoned := operator_wallet.abandon_debit(player, table.id, now):
+        player = work.emit(PLAYERS, player.id, abandoned, by=by).state
+    if isinstance(event, CashedOut):
+        return
+    owed: Sequence[e.PlayerEvent]
+    if isinstance(event, PayoutMade):
+        owed = [operator_wallet.pay(player, table.id, event.returned, now)]
+    elif work.intent == "recover":
+        owed = operator_wallet.parked_refund(player, table.id, now)
+    else:
+        owed = operator_wallet.refund(player, table.id, now)
+    work.emit(PLAYERS, player.id, owed, by=by)
 
 
 def park_debits(work: UnitOfWork, table: AnyTable) -> None:
     """Before a recovery voids the table's round, keep its debits in flight from being refunded."""
-    if table.wallet == "operator":
-        for seat in table.seats.values():
-            emit(work, seat.player, lambda p, now: operator_wallet.park_debit(p, table.id, now))
-
-
-def emit(work: UnitOfWork, id: str, change: Change, by: tuple[Actor, str] | None = None) -> None:
-    """Add the events, if any, that `change` makes of the player and the time."""
-    if events := change(existing_player(work, id), player_time(work, id)):
-        work.emit(PLAYERS, id, events, by=by)
+    if table.wallet != "operator":
+        return
+    for seat in table.seats.values():
+        player, now = existing_player(work, seat.player), player_time(work, seat.player)
+        if parked := operator_wallet.park_debit(player, table.id, now):
+            work.emit(PLAYERS, player.id, parked)
 
 
 def give_up_overdue_debits(handler: CommandHandler, id: str) -> Player | None:
@@ -71,7 +71,7 @@ def give_up_overdue_debits(handler: CommandHandler, id: str) -> Player | None:
         for debit in player.pending_debits() if player else ():
             if debit.due <= work.now:
                 now = player_time(work, id)
-                events = operator_wallet.unstaked(id, debit, operator_wallet.OVERDUE, now)
+                events = operator_wallet.end_debit(id, debit, operator_wallet.OVERDUE, now)
                 work.emit(PLAYERS, id, events)
         work.retime(PLAYERS, id)
         return work.outcome(PLAYERS, id)
@@ -96,25 +96,30 @@ def record_response(
     return done.aggregate.state if done.aggregate else None
 
 
-def reindex(handler: CommandHandler, id: str) -> None:
-    """Store the player's place in the outbox's index again, and append nothing."""
+def retime(handler: CommandHandler, id: str) -> None:
+    """Store the due time of the player's transfers again, and append nothing."""
     handler.read(lambda work: work.retime(PLAYERS, id))
 
 
 def retry(handler: CommandHandler, request: Request, player: str, id: str) -> None:
     """Put a parked transfer back in the outbox."""
-    _run(handler, request, "retry_transfer", player, lambda p, _: operator_wallet.retry(p, id))
+
+    def decide(work: UnitOfWork) -> Outcome:
+        work.emit(PLAYERS, player, operator_wallet.retry(existing_player(work, player), id))
+        return work.outcome(PLAYERS, player)
+
+    handler.run(request, "retry_transfer", PLAYERS.stream(player), decide)
 
 
 def settle(handler: CommandHandler, request: Request, player: str, id: str, reason: str) -> None:
     """Mark a parked transfer as dealt with by other means."""
-    _run(
-        handler,
-        request,
-        "settle_transfer",
-        player,
-        lambda p, _: operator_wallet.settle(p, id, reason),
-    )
+
+    def decide(work: UnitOfWork) -> Outcome:
+        settled = operator_wallet.settle(existing_player(work, player), id, reason)
+        work.emit(PLAYERS, player, settled)
+        return work.outcome(PLAYERS, player)
+
+    handler.run(request, "settle_transfer", PLAYERS.stream(player), decide)
 
 
 def end_unused_debit(
@@ -122,18 +127,10 @@ def end_unused_debit(
 ) -> None:
     """End a debit whose request turned out to repeat another, if it is still pending."""
 
-    def change(state: Player, now: int) -> Sequence[e.PlayerEvent]:
-        debit = state.transfers.get(id)
-        return operator_wallet.unstaked(player, debit, response, now) if debit else []
-
-    _run(handler, Request(SYSTEM), "give_up_debit", player, change)
-
-
-def _run(
-    handler: CommandHandler, request: Request, intent: str, player: str, change: Change
-) -> None:
     def decide(work: UnitOfWork) -> Outcome:
-        emit(work, player, change)
+        if debit := existing_player(work, player).transfers.get(id):
+            now = player_time(work, player)
+            work.emit(PLAYERS, player, operator_wallet.end_debit(player, debit, response, now))
         return work.outcome(PLAYERS, player)
 
-    handler.run(request, intent, PLAYERS.stream(player), decide)
+    handler.run(Request(SYSTEM), "give_up_debit", PLAYERS.stream(player), decide)

@@ -13,6 +13,7 @@ from events.commit import Commit
 from service.commands import currencies
 from service.commands.aggregate_types import PLAYERS, TABLES
 from service.commands.handler import CommandHandler
+from service.commands.players import existing_player
 from service.commands.request import CommandResult, Outcome, Request
 from service.commands.unit_of_work import UnitOfWork
 
@@ -40,18 +41,6 @@ class Wallet(Struct, frozen=True):
 
     available: int
     on_tables: int
-
-
-def existing_player(work: UnitOfWork, id: str) -> Player:
-    player = work.state(PLAYERS, id)
-    if player is None:
-        raise Refusal(wallet.PLAYER_NOT_FOUND)
-    return player
-
-
-def player_time(work: UnitOfWork, id: str) -> int:
-    """Now, as the player's next commit will have it."""
-    return work.next_stamp(PLAYERS, id)[1]
 
 
 def deposit(

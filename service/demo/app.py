@@ -89,9 +89,7 @@ def add_demo_routes(app: flask.Flask) -> flask.Flask:
 
     def view(route: Route) -> flask.Response:
         _require_local(flask.request)
-        return dispatcher.dispatch(
-            route,
-        )
+        return dispatcher.dispatch(route)
 
     for route in _ROUTES:
         app.add_url_rule(route.path, route.name, partial(view, route), methods=[route.method])

@@ -10,6 +10,7 @@ from service.access.sessions import open_session
 from service.commands import wallets
 from service.commands.aggregate_types import PLAYERS
 from service.commands.handler import CommandHandler
+from service.commands.players import read_player
 from service.commands.request import SYSTEM, Request
 from service.commands.unit_of_work import UnitOfWork
 from service.demo.tables import CURRENCY
@@ -47,7 +48,7 @@ def sign_in(
     wallets.transact(
         handler, Request(SYSTEM), "deposit", id, _FIRST_CHIPS, first_chips, same=lambda _: True
     )
-    if set(handler.read(lambda work: wallets.existing_player(work, id)).wallets) != {CURRENCY}:
+    if set(read_player(handler, id).wallets) != {CURRENCY}:
         raise Refusal(NOT_OURS, "This player has been given another currency.")
     lasts_ms = settings.session_ms
     return open_session(handler, Request(SYSTEM), id, name, lasts_ms, keyring).token

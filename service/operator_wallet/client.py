@@ -5,12 +5,13 @@ import time
 from collections import deque
 from contextlib import suppress
 from functools import cached_property
+from typing import NamedTuple
 
 import httpcore
 
 from casino.player.transfer import OpenTransfer, WalletResponse
 from service.operator_wallet import protocol
-from service.operator_wallet.protocol import Verdict, WalletRequest
+from service.operator_wallet.protocol import ParsedResponse, WalletRequest
 from service.process.metrics import ProcessMetrics
 from service.settings.wallet import WalletSettings
 from service.signing.encryption import decrypt
@@ -22,7 +23,10 @@ MAX_RESPONSE_BYTES = 65_536
 MAX_IDLE_CONNECTIONS = 128
 IDLE_S = 4.0  # less than servers usually allow, since a debit on a closing connection is lost
 
-_Open = tuple[httpcore.HTTP11Connection, Connection]
+
+class _Pooled(NamedTuple):
+    http: httpcore.HTTP11Connection
+    connection: Connection  # the socket beneath, which holds the deadline
 
 
 class WalletClient:
@@ -33,22 +37,24 @@ class WalletClient:
         self.is_configured = bool(settings.wallet_url)
         self._url, self._secret = settings.wallet_url or "", settings.wallet_secret or ""
         self._keyring, self._process_metrics = keyring, process_metrics
-        self._idle: deque[_Open] = deque()
+        self._idle: deque[_Pooled] = deque()
 
     def send(self, player: str, pending: OpenTransfer) -> WalletResponse:
         request = protocol.transfer_request(
             player, pending.transfer, self._session(pending.wallet_session)
         )
-        verdict, seconds = self._timed_call(pending.transfer.type, request)
-        return WalletResponse(verdict.result, verdict.detail, round(seconds * 1000), verdict.code)
+        parsed, seconds = self._timed_call(pending.transfer.type, request)
+        return WalletResponse(parsed.result, parsed.detail, round(seconds * 1000), parsed.code)
 
-    def balance(self, player: str, currency: str, game: str, wallet_session: str | None) -> Verdict:
+    def balance(
+        self, player: str, currency: str, game: str, wallet_session: str | None
+    ) -> ParsedResponse:
         request = protocol.balance_request(player, currency, game, self._session(wallet_session))
         return self._timed_call("balance", request)[0]
 
     def close(self) -> None:
         while self._idle:
-            self._idle.pop()[0].close()
+            self._idle.pop().http.close()
 
     @cached_property
     def _target(self) -> Target:
@@ -56,32 +62,32 @@ class WalletClient:
 
     @cached_property
     def _tls(self) -> ssl.SSLContext | None:
-        """Made once: while the wallet hangs, every call needs a new connection."""
+        """The TLS context. It is kept, as a hung wallet costs each call a new connection."""
         return ssl.create_default_context() if self._target.secure else None
 
     def _session(self, encrypted: str | None) -> str | None:
         return decrypt(self._keyring, encrypted) if encrypted else None
 
-    def _timed_call(self, name: str, request: WalletRequest) -> tuple[Verdict, float]:
+    def _timed_call(self, name: str, request: WalletRequest) -> tuple[ParsedResponse, float]:
         began = time.monotonic()
-        verdict = self._call(request)
+        parsed = self._call(request)
         seconds = time.monotonic() - began
-        self._process_metrics.time("wallet", name, verdict.result, seconds)
-        return verdict, seconds
+        self._process_metrics.time("wallet", name, parsed.result, seconds)
+        return parsed, seconds
 
-    def _call(self, request: WalletRequest) -> Verdict:
+    def _call(self, request: WalletRequest) -> ParsedResponse:
         if not self.is_configured:
-            return Verdict("unknown", "REDFELT_WALLET_URL is not set.")
+            return ParsedResponse("unknown", "REDFELT_WALLET_URL is not set.")
         try:
             status, body = self._post(request, time.monotonic() + self.timeout_ms / 1000)
         except TimeoutError:
-            return Verdict("unknown", f"There was no response within {self.timeout_ms} ms.")
+            return ParsedResponse("unknown", f"There was no response within {self.timeout_ms} ms.")
         except OSError as error:
-            return Verdict(
+            return ParsedResponse(
                 "unknown", f"The connection failed: {error.strerror or 'it was closed'}."
             )
         except httpcore.ProtocolError:
-            return Verdict("unknown", "The response was not HTTP, or was too long.")
+            return ParsedResponse("unknown", "The response was not HTTP, or was too long.")
         return protocol.read_response(request, status, body)
 
     def _post(self, request: WalletRequest, deadline: float) -> tuple[int, bytes]:
@@ -101,19 +107,21 @@ class WalletClient:
             http.close()
             raise
         if len(self._idle) < MAX_IDLE_CONNECTIONS:
-            self._idle.append((http, connection))
+            self._idle.append(_Pooled(http, connection))
         else:
             http.close()
         return response.status, body
 
-    def _connection(self, deadline: float) -> _Open:
+    def _connection(self, deadline: float) -> _Pooled:
+        """Returns an idle connection that is still usable, or else opens one."""
         with suppress(IndexError):
             while True:
                 http, connection = self._idle.pop()
                 if http.is_available() and not http.has_expired():
-                    return http, connection
+                    return _Pooled(http, connection)
                 http.close()
         # The operator sets this address, so unlike a webhook's it may be a private one.
         connection = open_connection(self._target, True, deadline, self._tls)
         origin = httpcore.URL(self._url).origin
-        return httpcore.HTTP11Connection(origin, connection, keepalive_expiry=IDLE_S), connection
+        http = httpcore.HTTP11Connection(origin, connection, keepalive_expiry=IDLE_S)
+        return _Pooled(http, connection)

@@ -103,6 +103,7 @@ class Outbox:
             return False
 
     def _postpone(self, stream: str) -> None:
+        """Schedules the next attempt, with exponential backoff."""
         wait_ms = self._retry_ms.get(stream, FIRST_RETRY_MS)
         self._retry_ms[stream] = min(2 * wait_ms, MAX_RETRY_MS)
         try:

@@ -36,7 +36,7 @@ class WalletRequest(Struct, frozen=True):
     transaction: str | None = None
 
 
-class Verdict(Struct, frozen=True):
+class ParsedResponse(Struct, frozen=True):
     """What a response means. `balance` is in major units."""
 
     result: Literal["accepted", "refused", "unknown"]
@@ -88,21 +88,23 @@ def headers(request: WalletRequest, secret: str) -> dict[str, str]:
     return {"Content-Type": "application/json", "X-REQUEST-SIGN": signature}
 
 
-def read_response(request: WalletRequest, status: int, body: bytes) -> Verdict:
-    """Only a well-formed success or a listed refusal is definite."""
+def read_response(request: WalletRequest, status: int, body: bytes) -> ParsedResponse:
+    """Parses a response. All but a well-formed success or a listed refusal is `unknown`."""
     try:
         if status == 200:
             accepted = msgspec.json.decode(body, type=_Accepted)
             confirmed = [booked.id_provider for booked in accepted.transactions]
             if request.transaction is None or confirmed == [request.transaction]:
-                return Verdict("accepted", "ok", balance=Decimal(accepted.balance))
+                return ParsedResponse("accepted", "ok", balance=Decimal(accepted.balance))
         elif status == 400:
             code = msgspec.json.decode(body, type=_Refused).meta.api_code
             if code in REFUSALS:
-                return Verdict("refused", REFUSALS[code], code)
+                return ParsedResponse("refused", REFUSALS[code], code)
     except (ValueError, RecursionError):
         pass
-    return Verdict("unknown", f"The wallet answered {status}, and neither accepted nor refused.")
+    return ParsedResponse(
+        "unknown", f"The wallet answered {status}, and neither accepted nor refused."
+    )
 
 
 def _encoded(body: dict[str, Any], session: str | None) -> bytes:

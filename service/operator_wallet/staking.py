@@ -65,14 +65,14 @@ class Staking:
         state = self._wait_while(player, Player.outbox, self._deadline())
         if state and state.outbox():
             raise Refusal(WALLET_UNAVAILABLE, "The wallet has not yet taken a payout.")
-        verdict = self._wallet.balance(
+        parsed = self._wallet.balance(
             player, table.currency, table.game, wallet_session_of(state, session)
         )
-        if verdict.result == "refused":
+        if parsed.result == "refused":
             raise Refusal(WALLET_DECLINED, "The wallet declined to give the balance.")
-        if verdict.balance is None:
+        if parsed.balance is None:
             raise Refusal(WALLET_UNAVAILABLE, "The wallet did not give the balance.")
-        return int(verdict.balance.scaleb(table.decimals))
+        return int(parsed.balance.scaleb(table.decimals))
 
     def _request_debit(
         self, request: Request, table: str, command: Act
@@ -81,7 +81,7 @@ class Staking:
 
         Returns None if the action needs no debit, or an earlier request has had its outcome.
         """
-        asking = RequestDebit(
+        request_debit = RequestDebit(
             table, command, request.actor.session, self._wallet.timeout_ms + GIVE_UP_MS
         )
         give_up = self._deadline()
@@ -93,10 +93,12 @@ class Staking:
         first_step = Request(request.actor, request.id)
         while not self._handler.has_record(request):
             try:
-                done = self._handler.run(first_step, "request_debit", TABLES.stream(table), asking)
-                if asking.debit and done.aggregate:
-                    return asking.debit, done.aggregate
-                if not asking.must_wait:
+                done = self._handler.run(
+                    first_step, "request_debit", TABLES.stream(table), request_debit
+                )
+                if request_debit.debit and done.aggregate:
+                    return request_debit.debit, done.aggregate
+                if not request_debit.must_wait:
                     return None
                 if time.monotonic() > give_up:
                     raise Refusal(WALLET_UNAVAILABLE)

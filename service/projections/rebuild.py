@@ -184,4 +184,4 @@ def _restore_derived_state(
                 continue
             player = PLAYERS.from_snapshot(states[stream].encode()).state
             if player and player.transfers:
-                transfers.reindex(handler, player.id)
+                transfers.retime(handler, player.id)

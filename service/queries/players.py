@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from casino.player.standing import ExclusionView, exclusion_view
 from casino.player.state import Player
+from casino.player.views import ExclusionView, exclusion_view
 from events.errors import ReadModelsDamaged
 from events.pacing import paced
 from events.read_models.models import ReadModels, Row

@@ -8,10 +8,10 @@ from events.log import Log
 from service.audit.closes import records
 from service.clock.sources import is_ahead
 from service.commands.handler import CommandHandler
+from service.commands.players import existing_player
 from service.commands.request import SYSTEM, Outcome, Request, new_id
 from service.commands.tables import existing_table
 from service.commands.unit_of_work import UnitOfWork
-from service.commands.wallets import existing_player
 from service.reports import aggregates, periods
 from service.reports.aggregates import ALL, BACKLOG, REPORTS, Backlog, ReportSpec
 from service.settings.jobs import KINDS, ReportSettings

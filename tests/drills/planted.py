@@ -67,14 +67,14 @@ def late_refusal():
 
 def no_rollback():
     """A debit whose outcome is unknown is taken for one that the wallet refused."""
-    unstaked = operator_wallet.unstaked
+    end_debit = operator_wallet.end_debit
 
     def trusting(player, debit, response, now):
         if response.result == "unknown":
             response = replace(response, result="refused")
-        return unstaked(player, debit, response, now)
+        return end_debit(player, debit, response, now)
 
-    return patch.object(operator_wallet, "unstaked", trusting)
+    return patch.object(operator_wallet, "end_debit", trusting)
 
 
 def fresh_ids():

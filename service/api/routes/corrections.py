@@ -68,19 +68,28 @@ def get_corrections(call: Call) -> Corrections:
     table, round = found.table, found.round
     if round.ending is None:
         raise Refusal(ROUND_NOT_OVER, "The round is still open, so it can be voided.")
-    id, due = f"{table.id}/{round.number}", _payouts(found, call.query.get("cards"))
-    (made,) = adjustments_of(call.house.projector.caught_up(), [id], call.viewer)
+    id, due = f"{table.id}/{round.number}", _payouts_due(found, call.query.get("cards"))
+    (adjustments,) = adjustments_of(call.house.projector.caught_up(), [id], call.viewer)
     seats = []
     for seat, bet in round.bets.items():
-        returned, right = round.payouts[seat].returned, due[seat]
-        adjusted = sum(each.amount for each in made if each.player == bet.player)
-        paid = (seat, bet.player, bet.staked, returned, adjusted)
-        left = right.returned - returned - adjusted
-        seats.append(SeatCorrection(*paid, right.outcome, right.returned, left))
+        returned = round.payouts[seat].returned
+        adjusted = sum(each.amount for each in adjustments if each.player == bet.player)
+        correction = SeatCorrection(
+            seat=seat,
+            player=bet.player,
+            staked=bet.staked,
+            returned=returned,
+            adjusted=adjusted,
+            outcome=due[seat].outcome,
+            due=due[seat].returned,
+            amount=due[seat].returned - returned - adjusted,
+        )
+        seats.append(correction)
     return Corrections(id, table.currency, table.wallet, seats)
 
 
-def _payouts(found: FoundRound, cards: str | None) -> dict[int, Payout]:
+def _payouts_due(found: FoundRound, cards: str | None) -> dict[int, Payout]:
+    """What each seat would have got with these cards, or without any, from a void."""
     if cards is None:
         return {seat: Payout("void", bet.staked) for seat, bet in found.round.bets.items()}
     try:

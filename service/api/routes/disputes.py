@@ -23,7 +23,8 @@ from service.api.problems import FORBIDDEN
 from service.api.route import Call, route
 from service.api.routes.rounds import ROUND_LOOKUP_REFUSALS, found_round
 from service.commands import disputes
-from service.commands.wallets import REFERENCE_USED, existing_player
+from service.commands.players import read_player
+from service.commands.wallets import REFERENCE_USED
 from service.queries.disputes import counts_of, listed
 
 
@@ -86,7 +87,7 @@ def open_dispute(call: Call) -> DisputeView:
     The dispute keeps that player's refused actions for good.
     """
     house, player, found = call.house, acting_for(call), found_round(call)
-    house.handler.read(lambda work: existing_player(work, player))
+    read_player(house.handler, player)
     table, number = found.table, found.round.number
     tried_to_act = house.refused.of_round(table.id, number, player)
     if not tried_to_act and not house.history.sat_in(found, player):
@@ -161,8 +162,9 @@ def get_dispute(call: Call) -> DisputeView:
 def annotate_dispute(call: Call) -> DisputeView:
     """Add a note that only staff can read."""
     dispute = _visible_dispute(call)
-    values = (dispute.id, _refusals(call, dispute), call.body["note"])
-    return shown(disputes.annotate(call.house.handler, call.request, *values), call.viewer)
+    refusals, note = _refusals(call, dispute), call.body["note"]
+    noted = disputes.annotate(call.house.handler, call.request, dispute.id, refusals, note)
+    return shown(noted, call.viewer)
 
 
 @route(
@@ -182,8 +184,9 @@ def resolve_dispute(call: Call) -> DisputeView:
     again changes nothing, and any other is refused.
     """
     dispute = _visible_dispute(call)
-    values = (call.house.handler, call.request, dispute.id, _refusals(call, dispute))
-    return shown(disputes.resolve(*values, **call.body), call.viewer)
+    refusals = _refusals(call, dispute)
+    resolved = disputes.resolve(call.house.handler, call.request, dispute.id, refusals, **call.body)
+    return shown(resolved, call.viewer)
 
 
 def _visible_dispute(call: Call) -> Dispute:

@@ -86,7 +86,7 @@ def _take_slot() -> threading.Semaphore:
 
 
 def _with_rests(pieces: Iterator[bytes], slot: ExitStack) -> Iterator[bytes]:
-    """Leaves most of the process's time to other requests."""
+    """Yields the pieces with a pause before each, to leave most of the time to other requests."""
     with slot:
         began = time.monotonic()
         for piece in pieces:
@@ -94,6 +94,3 @@ def _with_rests(pieces: Iterator[bytes], slot: ExitStack) -> Iterator[bytes]:
             if piece:  # an empty chunk would end the body
                 yield piece
             began = time.monotonic()
-
-
-ROUTES = (get_export,)

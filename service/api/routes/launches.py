@@ -136,14 +136,19 @@ def launch_game(call: Call) -> Launch:
         wallet_session=encrypt(house.keyring, wallet_session) if wallet_session else None,
     )
     command = launches.Launch(
-        body["player"], body.get("name"), body["table"], body.get("private", False), id, session
+        player=body["player"],
+        name=body.get("name"),
+        table=body["table"],
+        private=body.get("private", False),
+        session_id=id,
+        session=session,
     )
     table = launches.launch(house.handler, call.request, command)
     return Launch(_play_url(call, token, table), token, table, timestamp(session.expires_at))
 
 
 def _play_url(call: Call, token: str, table: str) -> str:
-    """Everything is in the fragment, which a browser sends to no server."""
+    """Returns the page's address. Its values are in the fragment, which reaches no server."""
     passed_on = {name: call.body[name] for name in _PAGE_PARAMETERS if name in call.body}
     values = {"token": token, "table": table, **passed_on, "launched": 1}
     origin = call.house.config.wallet.public_url or flask.request.host_url

@@ -9,7 +9,7 @@ from service.access.roles import PLAYER, STAFF
 from service.access.tables import table_filter
 from service.api.pagination import HistoryQuery, Page, page_of, window
 from service.api.route import Call, route
-from service.commands.wallets import existing_player
+from service.commands.players import read_player
 from service.projections import ledgers
 from service.queries.ledger_explanations import E, explained
 from service.queries.ledgers import PlayerLedgerEntry, TableLedgerEntry, player_entry, table_entry
@@ -31,7 +31,7 @@ def _entries(call: Call, row_list: str, entry: Callable[[int, bytes], E]) -> Pag
 )
 def list_player_ledger(call: Call) -> Page[PlayerLedgerEntry]:
     """Every movement of a player's money, with running balances in its currency."""
-    player = call.house.handler.read(lambda work: existing_player(work, call.path["player"]))
+    player = read_player(call.house.handler, call.path["player"])
     found = _entries(call, ledgers.player_ledger(player.id), player_entry)
     reaches = table_filter(call.house.credentials, call.caller)
     return Page([entry for entry in found.items if reaches(entry.table)], found.next)

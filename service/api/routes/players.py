@@ -3,7 +3,7 @@
 from marshmallow import Schema
 from msgspec import Struct
 
-from casino.player.standing import CurrencyLimits, ExclusionView, exclusion_view, limits_view
+from casino.player.views import CurrencyLimits, ExclusionView, exclusion_view, limits_view
 from casino.player.wallet import PLAYER_NOT_FOUND
 from casino.times import Timestamp, timestamp
 from service.access import sessions
@@ -12,8 +12,9 @@ from service.access.tables import table_filter
 from service.api import fields
 from service.api.pagination import Page, PageQuery, page_of, window
 from service.api.route import Call, route
+from service.commands.players import existing_player, player_time
 from service.commands.unit_of_work import UnitOfWork
-from service.commands.wallets import Wallet, existing_player, player_time, wallets_of
+from service.commands.wallets import Wallet, wallets_of
 from service.queries.players import ListedPlayer, listed
 
 

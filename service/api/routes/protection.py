@@ -5,18 +5,23 @@ from typing import Any
 from marshmallow import Schema, ValidationError, validates_schema
 from msgspec import Struct
 
-from casino.player import standing
 from casino.player.periods import PERIODS
 from casino.player.protection import EXCLUSION_STANDS, MAX_EXCLUSION_DAYS
-from casino.player.standing import CurrencyLimits, ExclusionView, LimitView
+from casino.player.views import (
+    CurrencyLimits,
+    ExclusionView,
+    LimitView,
+    exclusion_view,
+    limits_view,
+)
 from casino.player.wallet import MAX_WALLET, PLAYER_NOT_FOUND
 from service.access.roles import OPERATOR, PLAYER, STAFF
 from service.api import fields
 from service.api.route import Call, route
 from service.commands import protection
 from service.commands.currencies import UNKNOWN_CURRENCY
+from service.commands.players import existing_player, player_time
 from service.commands.unit_of_work import UnitOfWork
-from service.commands.wallets import existing_player, player_time
 
 
 class PlayerLimits(Struct, frozen=True):
@@ -74,7 +79,7 @@ def get_limits(call: Call) -> PlayerLimits:
 def _limits(call: Call) -> PlayerLimits:
     def read(work: UnitOfWork) -> PlayerLimits:
         player = existing_player(work, call.path["player"])
-        return PlayerLimits(player.id, standing.limits_view(player, player_time(work, player.id)))
+        return PlayerLimits(player.id, limits_view(player, player_time(work, player.id)))
 
     return call.house.handler.read(read)
 
@@ -122,4 +127,4 @@ def exclude_player(call: Call) -> tuple[ExclusionView | None, int]:
     excluded, new = protection.exclude(call.house.handler, call.request, player, days, until)
     assert excluded.state is not None
     now = min(excluded.time, call.house.clock())  # the commit may be dated in the future
-    return standing.exclusion_view(excluded.state, now), 201 if new else 200
+    return exclusion_view(excluded.state, now), 201 if new else 200

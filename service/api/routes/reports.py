@@ -20,7 +20,6 @@ from service.api import fields
 from service.api.pagination import NewestFirstQuery, Page, page_of, window
 from service.api.problems import Invalid
 from service.api.route import Call, route
-from service.api.routes import revenue
 from service.projections.states import streams_of
 from service.reports import periods, requests
 from service.reports.aggregates import LIST_PREFIX, REPORTS, Report, ReportSpec
@@ -258,15 +257,3 @@ def _streamed(
     body = chain([before + next(chunks)], chunks, [after])
     length = {"Content-Length": str(len(before) + file.size + len(after))}
     return flask.Response(body, content_type=MEDIA_TYPES[format], headers=length)
-
-
-ROUTES = (
-    request_report,
-    list_reports,
-    get_report,
-    get_report_csv,
-    get_report_list,
-    get_report_html,
-    get_report_evidence,
-    *revenue.ROUTES,
-)

@@ -41,6 +41,3 @@ def get_revenue(call: Call) -> RevenueView:
     totals = RunningTotals(house.log, house.keyring, house.clock)
     decimals = house.handler.read(currencies.known)
     return revenue_today(totals, house.clock(), house.config.reports.report_time_zone, decimals)
-
-
-ROUTES = (get_revenue,)

@@ -16,7 +16,7 @@ from service.api.pagination import NewestFirstQuery, Page, PageQuery, page_of, s
 from service.api.problems import FORBIDDEN
 from service.api.round_records import PlayerRoundRecord, TableRoundRecord, own_fields, records
 from service.api.route import Call, route
-from service.commands.wallets import existing_player
+from service.commands.players import read_player
 from service.queries import replay
 from service.queries.history import FoundRound
 from service.queries.refusals import ShownRefusal, shown_refusals
@@ -78,7 +78,7 @@ def list_rounds(call: Call) -> Page[dict[str, Any]]:
 )
 def list_player_rounds(call: Call) -> Page[dict[str, Any]]:
     """The ended rounds in which a player had a stake, by the time they ended."""
-    player = call.house.handler.read(lambda work: existing_player(work, call.path["player"]))
+    player = read_player(call.house.handler, call.path["player"])
     rounds, next_cursor = call.house.history.rounds_of(player.id, window(call.query))
     reaches = table_filter(call.house.credentials, call.caller)
     rounds = [(found, seat) for found, seat in rounds if reaches(found.table.id)]
@@ -102,7 +102,7 @@ def list_refused_rounds(call: Call) -> Page[RefusedRound]:
     It reaches back 30 days, and up to 1,000 rounds.
     """
     house, wanted = call.house, window(call.query)
-    player = house.handler.read(lambda work: existing_player(work, call.path["player"])).id
+    player = read_player(house.handler, call.path["player"]).id
     reaches = table_filter(house.credentials, call.caller)
     rounds = [
         (table, number, time)

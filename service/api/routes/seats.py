@@ -15,8 +15,8 @@ from service.api.lobby import Admission, admission
 from service.api.route import Call, route
 from service.api.table_commands import run_table_command, update_of
 from service.commands import copies, tables
+from service.commands.players import existing_player, player_time, read_player
 from service.commands.unit_of_work import UnitOfWork
-from service.commands.wallets import existing_player, player_time
 from service.queries.departures import DEPARTURE_NOT_FOUND, Departure, latest_departure
 from service.queries.updates import Update
 
@@ -73,8 +73,9 @@ class CashOutRequest(Schema):
 )
 def buy_in(call: Call) -> Update:
     """Sit down, or top up, with money from the wallet."""
-    values = (call.path["table"], call.caller.id, call.body["amount"], call.body.get("seat"))
-    return update_of(call, tables.buy_in(call.house.handler, call.request, *values))
+    table, amount, seat = call.path["table"], call.body["amount"], call.body.get("seat")
+    result = tables.buy_in(call.house.handler, call.request, table, call.caller.id, amount, seat)
+    return update_of(call, result)
 
 
 @route(
@@ -110,8 +111,9 @@ def take_seat(call: Call) -> Update:
 
     Nothing changes for a player who is already seated.
     """
-    values = (call.path["table"], call.caller.id, call.body.get("seat"))
-    return update_of(call, tables.sit(call.house.handler, call.request, *values))
+    table, seat = call.path["table"], call.body.get("seat")
+    result = tables.sit(call.house.handler, call.request, table, call.caller.id, seat)
+    return update_of(call, result)
 
 
 @route(
@@ -132,7 +134,7 @@ def get_balance(call: Call) -> Balance:
     table = house.history.cached_table(call.path["table"])
     if table.wallet == "operator":
         return Balance(table.currency, house.staking.balance(table, caller.id, caller.credential))
-    player = house.handler.read(lambda work: existing_player(work, caller.id))
+    player = read_player(house.handler, caller.id)
     return Balance(table.currency, player.available(table.currency))
 
 

@@ -125,12 +125,12 @@ def get_receipt(call: Call) -> SignedReceipt:
         player = bet.player
     house = call.house
     position = ending_entry(house.log, found).position
-    origin, proof, consistency = _place(house.tlog, position, call.query.get("log_size"))
+    origin, proof, consistency = _tlog_proofs(house.tlog, position, call.query.get("log_size"))
     token = sign_receipt(house.log, house.keyring, found, player, origin)
     return SignedReceipt(token, proof or UNSET, consistency or UNSET)
 
 
-def _place(
+def _tlog_proofs(
     tlog: TransparencyLog, position: int, kept_size: int | None
 ) -> tuple[str | None, str | None, ReceiptConsistency | None]:
     """Returns the origin statement and the proofs for a commit, as far as the log has them."""
@@ -185,12 +185,3 @@ def sign_checkpoint(call: Call) -> SignedCheckpoint:
     signed = checkpoints.sign_checkpoint(house.handler, loss_detector, house.keyring, call.request)
     assert signed is not None  # the log is not empty: it holds the caller's own key
     return _shown(signed)
-
-
-ROUTES = (
-    get_public_keys,
-    get_commitment,
-    get_receipt,
-    list_checkpoints,
-    sign_checkpoint,
-)

@@ -1,6 +1,5 @@
 """What the staff have done, and who did it."""
 
-import math
 from typing import Any
 
 from msgspec import Struct
@@ -12,10 +11,11 @@ from events.pacing import paced
 from service.access.roles import STAFF
 from service.api import fields
 from service.api.event_feed import feed_commit
-from service.api.pagination import Page, PageQuery, page_of
+from service.api.pagination import Page, PageQuery, page_of, window
 from service.api.route import Call, route
 from service.commands.aggregate_types import TABLES
-from service.projections.staff_actions import ALL, filtered, is_staff
+from service.projections.staff_actions import is_staff
+from service.queries.staff_actions import staff_appends
 
 _FILTERS = ("player", "table", "author")  # the narrowest first
 
@@ -83,19 +83,16 @@ def list_staff_actions(call: Call) -> Page[StaffAction]:
     has those, with their authors too. With several filters, a page may be empty although more
     follow. Actions from before an upgrade from 1.0.0 are listed once `redfelt rebuild` has run.
     """
-    models, query = call.house.projector.caught_up(), call.query
-    searched, *others = [filtered(name, query[name]) for name in _FILTERS if name in query] or [ALL]
-    found = models.members(searched, query.get("cursor", math.inf), 0, query["limit"] + 1)
-    members = list(found)
-    next_cursor = found[members.pop()] if len(members) > query["limit"] else None
-    for other in others:
-        scores = zip(members, models.scores(other, members), strict=True)
-        members = [member for member, score in scores if score is not None]
-    actions = [_action(call.house.log, found[last], int(last)) for last in paced(members)]
+    filters = {name: call.query[name] for name in _FILTERS if name in call.query}
+    appends, next_cursor = staff_appends(
+        call.house.projector.caught_up(), window(call.query), filters
+    )
+    actions = [_action(call.house.log, first, last) for first, last in paced(appends)]
     return page_of(actions, next_cursor)
 
 
 def _action(log: Log, first: int, last: int) -> StaffAction:
+    """Shows the commits from one log position to another, which are of one append."""
     commits = [feed_commit(entry) for entry in log.read(first - 1, last - first + 1, last)]
     events = [
         ActionEvent(commit.stream, commit.version, event.type, event.round, event.data)
@@ -118,5 +115,6 @@ def _action(log: Log, first: int, last: int) -> StaffAction:
 
 
 def _only(values: set[str | None]) -> str | None:
+    """Returns the value if there is exactly one besides None."""
     values.discard(None)
     return values.pop() if len(values) == 1 else None

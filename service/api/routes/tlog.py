@@ -76,7 +76,7 @@ def _is_public(config: Config) -> bool:
     return config.tlog.tlog_public
 
 
-def _text(text: str) -> flask.Response:
+def _text_response(text: str) -> flask.Response:
     return flask.Response(text, content_type="text/plain; charset=utf-8")
 
 
@@ -99,7 +99,7 @@ def get_tlog_checkpoint(call: Call) -> flask.Response:
     published = tlog.witnessed() if call.query.get("witnessed") == "true" else tlog.served()
     if published is None:
         raise Refusal(CHECKPOINT_NOT_FOUND)
-    return _text(published.note)
+    return _text_response(published.note)
 
 
 @route(
@@ -156,7 +156,7 @@ def get_tlog_key(call: Call) -> flask.Response:
     """The verifier key of the log's checkpoints. Its name is the log's origin."""
     if (key := call.house.tlog.key()) is None:
         raise Refusal(ORIGIN_NOT_FOUND)
-    return _text(f"{key}\n")
+    return _text_response(f"{key}\n")
 
 
 @route(
@@ -190,13 +190,3 @@ def get_witnesses(call: Call) -> TlogStatus:
     """The transparency log's newest checkpoint, and how far each witness has followed it."""
     house = call.house
     return status(house.tlog, house.log, house.clock)
-
-
-ROUTES = (
-    get_tlog_checkpoint,
-    get_tlog_tile,
-    get_tlog_consistency,
-    get_tlog_key,
-    list_tlog_origins,
-    get_witnesses,
-)

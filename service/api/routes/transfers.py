@@ -43,9 +43,9 @@ def list_transfers(call: Call) -> Page[TransferView]:
     Unless `status` is `pending` or `parked`, a page looks through 2,000 commits of the log, or of
     the player's own, so it may be empty although more follow.
     """
-    house, query = call.house, call.query
-    models, filters = house.projector.caught_up(), (query.get("status"), query.get("player"))
-    return page_of(*listed(house.log, models, window(query), *filters))
+    log, models = call.house.log, call.house.projector.caught_up()
+    status, player = call.query.get("status"), call.query.get("player")
+    return page_of(*listed(log, models, window(call.query), status, player))
 
 
 @route(

@@ -81,9 +81,10 @@ def deposit(call: Call) -> tuple[TransactionView, int]:
 )
 def withdraw(call: Call) -> tuple[TransactionView, int]:
     """Take money out of a wallet. Chips on a table must be cashed out first."""
-    body = call.body
-    values = (call.path["player"], body["reference"], body["currency"], body.get("amount"))
-    return booked_response(wallets.withdraw(call.house.handler, call.request, *values))
+    player, reference, currency = call.path["player"], call.body["reference"], call.body["currency"]
+    amount = call.body.get("amount")  # left out with `all`
+    booked = wallets.withdraw(call.house.handler, call.request, player, reference, currency, amount)
+    return booked_response(booked)
 
 
 @route(
