@@ -1,1 +1,1 @@
-"""Reports: asked for in the log, made from the log, and kept as files."""
+"""Reports: requested through the log, computed from the log, and stored as files."""

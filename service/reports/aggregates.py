@@ -1,4 +1,4 @@
-"""Reports in the log: a stream for each, and one that lists those still to be made."""
+"""The aggregates of reports: one for each report, and a backlog of those still to be made."""
 
 from collections.abc import Sequence
 from typing import Literal, get_args
@@ -17,7 +17,7 @@ LIST_PREFIX = "list."
 
 
 class ReportSpec(Struct, frozen=True):
-    """All that decides a report's figures. It covers the log up to and including `position`."""
+    """What a report covers. It reads the log up to and including `position`."""
 
     kind: ReportKind
     position: int
@@ -42,9 +42,11 @@ class ReportSpec(Struct, frozen=True):
         return self.end is not None and time >= self.end
 
     def holds(self, time: int) -> bool:
+        """Whether a time is within the period."""
         return not self.is_before(time) and not self.is_after(time)
 
     def concerns(self, table: str | None, player: str | None) -> bool:
+        """Whether this table and player pass the report's filters."""
         return self.table in (None, table) and self.player in (None, player)
 
 
@@ -52,12 +54,12 @@ class ReportEvent(Event, frozen=True):
     report: Staff[str]
 
 
-class ReportRequested(ReportEvent, frozen=True, tag="report.requested/1"):
-    order: ReportSpec
+class ReportRequested(ReportEvent, frozen=True, tag="report.requested/1", rename={"spec": "order"}):
+    spec: ReportSpec
 
 
 class ReportStarted(ReportEvent, frozen=True, tag="report.started/1"):
-    """Only the run that started last can finish the report."""
+    """A worker began a run. Only the run that started last can finish the report."""
 
 
 class ReportInterrupted(ReportEvent, frozen=True, tag="report.interrupted/1"):
@@ -90,9 +92,9 @@ class ReportFailed2(ReportFailed, frozen=True, tag="report.failed/2"):
     pass
 
 
-class Report(Struct, frozen=True):
+class Report(Struct, frozen=True, rename={"spec": "order"}):
     id: str
-    order: ReportSpec
+    spec: ReportSpec
     requested_at: int
     status: Status = "queued"
     attempts: int = 0
@@ -107,14 +109,14 @@ def requested(id: str, spec: ReportSpec) -> ReportRequested:
 
 
 def finished(report: Report, ok: bool, findings: int, files: dict[str, File]) -> ReportFinished:
-    spec = report.order
+    spec = report.spec
     event_type = ReportFinished if spec.fits_schema_1 else ReportFinished2
     return event_type(report.id, spec.kind, spec.position, ok, findings, files)
 
 
 def failed(report: Report, reason: str) -> ReportFailed:
-    event_type = ReportFailed if report.order.fits_schema_1 else ReportFailed2
-    return event_type(report.id, report.order.kind, reason)
+    event_type = ReportFailed if report.spec.fits_schema_1 else ReportFailed2
+    return event_type(report.id, report.spec.kind, reason)
 
 
 class Reports(AggregateType[Report, ReportEvent]):
@@ -126,7 +128,7 @@ class Reports(AggregateType[Report, ReportEvent]):
     ) -> Report:
         for event in events:
             if isinstance(event, ReportRequested):
-                state = Report(event.report, event.order, time)
+                state = Report(event.report, event.spec, time)
             assert state is not None
             match event:
                 case ReportStarted():
@@ -156,7 +158,9 @@ class Removed(BacklogEvent, frozen=True, tag="report_backlog.removed/1"):
     report: str
 
 
-class DayOrdered(BacklogEvent, frozen=True, tag="report_backlog.day_ordered/1"):
+class DayRequested(BacklogEvent, frozen=True, tag="report_backlog.day_ordered/1"):
+    """The daily reports of the day that ends at `until` were requested."""
+
     until: int
 
 
@@ -180,7 +184,7 @@ class Backlogs(AggregateType[Backlog, BacklogEvent]):
                     unfinished[event.report] = event.daily
                 case Removed():
                     unfinished.pop(event.report, None)  # a stale cache may not know it
-                case DayOrdered():
+                case DayRequested():
                     daily_until = event.until
         return Backlog(unfinished, daily_until)
 
@@ -197,5 +201,5 @@ REPORTS = Reports(
         ReportFailed2,
     ]
 )
-BACKLOG = Backlogs([Added, Removed, DayOrdered])
+BACKLOG = Backlogs([Added, Removed, DayRequested])
 ALL = "all"

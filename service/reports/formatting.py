@@ -1,4 +1,4 @@
-"""Writes a report's money and times for people: on its page, in its lists and in its sentences."""
+"""Formats a report's money and times for people: on its page, in its lists and in its sentences."""
 
 from collections.abc import Mapping
 from datetime import datetime

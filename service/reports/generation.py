@@ -18,6 +18,7 @@ from service.commands.unit_of_work import UnitOfWork
 from service.projections.projector import Projector
 from service.reports import aggregates
 from service.reports.aggregates import ALL, BACKLOG, LIST_PREFIX, REPORTS, Report, ReportEvent
+from service.reports.content import ReportContent
 from service.reports.formats import as_csv, as_html, as_json
 from service.reports.kinds import (
     bets,
@@ -29,7 +30,6 @@ from service.reports.kinds import (
     rtp,
     significant_events,
 )
-from service.reports.sheet import Sheet
 from service.reports.source import Source
 from service.reports.views import progress_key
 from service.signing.keyring import Keyring
@@ -56,7 +56,7 @@ class Stopped(Exception):
     """The worker was told to stop."""
 
 
-class Progress:
+class RunProgress:
     """Publishes how far a run has got, and interrupts it when the worker is told to stop."""
 
     def __init__(self, store: Store, id: str, stop: threading.Event) -> None:
@@ -81,10 +81,10 @@ def make(
         return
     if report.status == "running":
         try:
-            ending = _run(handler, projector, keyring, report, Progress(handler.store, id, stop))
+            ending = _run(handler, projector, keyring, report, RunProgress(handler.store, id, stop))
         except Exception as error:
             ending = _after_failure(report, error)
-        _record(handler, id, lambda now: ending if now.run == report.run else None)
+        _record(handler, id, lambda current: ending if current.run == report.run else None)
     _drop_unused_files(handler, id)
 
 
@@ -114,32 +114,34 @@ def _run(
     projector: Projector,
     keyring: Keyring,
     report: Report,
-    progress: Progress,
+    progress: RunProgress,
 ) -> ReportEvent:
     """Reads the log, writes the report's files, and returns the event that finishes it."""
-    spec = report.order
-    files = Files(handler.store)
-    kept: dict[str, File] = {}
+    spec, files = report.spec, Files(handler.store)
+    written: dict[str, File] = {}
+    with ReportContent(report, handler.read(currencies.known)) as content:
+        KINDS[spec.kind].fill(content, Source(handler, projector, keyring, spec, progress.advance))
+        for format, chunks in _rendered(content):
+            name = f"{_folder(report.id)}{report.run}.{format}"
+            written[format] = files.write(name, _interruptible(chunks, progress))
+    return aggregates.finished(report, content.ok, content.finding_count, written)
 
-    def keep(format: str, pieces: Iterator[bytes]) -> None:
-        def watched() -> Iterator[bytes]:
-            for piece in pieces:
-                progress.advance(1)
-                yield piece
 
-        kept[format] = files.write(f"{_folder(report.id)}{report.run}.{format}", watched())
+def _rendered(content: ReportContent) -> Iterator[tuple[str, Iterator[bytes]]]:
+    """Yields the format and the bytes of each of the report's files."""
+    for format, render in FORMATS.items():
+        yield format, map(str.encode, render(content))
+    for section in content.sections:
+        yield LIST_PREFIX + section.name, map(str.encode, as_csv.render_list(content, section))
+    for format, attachment in content.attachments.items():
+        attachment.seek(0)
+        yield format, iter(partial(attachment.read, CHUNK), b"")
 
-    with Sheet(report, handler.read(currencies.known)) as sheet:
-        KINDS[spec.kind].fill(sheet, Source(handler, projector, keyring, spec, progress.advance))
-        for format, render in FORMATS.items():
-            keep(format, (text.encode() for text in render(sheet)))
-        for section in sheet.sections:
-            lines = as_csv.render_list(sheet, section)
-            keep(LIST_PREFIX + section.name, (text.encode() for text in lines))
-        for format, spool in sheet.attachments.items():
-            spool.seek(0)
-            keep(format, iter(partial(spool.read, CHUNK), b""))
-    return aggregates.finished(report, sheet.ok, sheet.finding_count, kept)
+
+def _interruptible(chunks: Iterator[bytes], progress: RunProgress) -> Iterator[bytes]:
+    for chunk in chunks:
+        progress.advance(1)
+        yield chunk
 
 
 def _record(

@@ -59,7 +59,8 @@ def request_daily_reports(handler: CommandHandler, settings: ReportSettings) -> 
     zone = settings.report_time_zone
     kinds = [kind for kind in KINDS if kind in settings.daily_kinds]
     start = before.daily_until or _first_day(handler.log, zone)
-    if not kinds or start is None or any(before.unfinished.values()):
+    has_unfinished_daily = any(before.unfinished.values())
+    if not kinds or start is None or has_unfinished_daily:
         return False
     end = periods.next_midnight(start, zone)
     if handler.clock() < end + GRACE_MS or _waits_for_close(handler, start, end):
@@ -67,7 +68,7 @@ def request_daily_reports(handler: CommandHandler, settings: ReportSettings) -> 
 
     def decide(work: UnitOfWork) -> Outcome:
         if (work.state(BACKLOG, ALL) or Backlog()).daily_until == before.daily_until:
-            work.emit(BACKLOG, ALL, [aggregates.DayOrdered(end)])
+            work.emit(BACKLOG, ALL, [aggregates.DayRequested(end)])
             position = handler.log.position()
             for kind in kinds:
                 spec = ReportSpec(kind, position, zone, settings.large_win, start, end, daily=True)
@@ -92,9 +93,10 @@ def _waits_for_close(handler: CommandHandler, start: int, end: int) -> bool:
 
 
 def _first_day(log: Log, zone: str) -> int | None:
-    for first in log.read(0, 1):
-        return periods.start_of(periods.day_of(header(first).time, zone), zone)
-    return None
+    """Returns the start of the day of the log's first commit, or None if the log is empty."""
+    if not (entries := log.read(0, 1)):
+        return None
+    return periods.start_of(periods.day_of(header(entries[0]).time, zone), zone)
 
 
 def _add(work: UnitOfWork, settings: ReportSettings, id: str, spec: ReportSpec) -> None:

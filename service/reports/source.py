@@ -45,12 +45,14 @@ class Source:
         return Scope(spec.start, spec.end, spec.table, spec.player, spec.position)
 
     def reached(self, done: int, total: int) -> None:
+        """Records progress as a count, such as of commits read."""
         self.advance(done / max(total, 1))
 
     def reported_as(self, table: str) -> str:
-        """The id under which a table is listed: its original's, unless the report is on a copy.
+        """Returns the id that a table is listed under: a copy's is its original's.
 
-        Only the copies made before the commit that `entries` has reached are known.
+        A report on a copy lists it under its own id. Only the copies made before the commit that
+        `entries` has reached are known.
         """
         return table if table == self.spec.table else self._originals.get(table, table)
 

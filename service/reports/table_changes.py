@@ -24,6 +24,8 @@ Event = dict[str, Any]
 
 decode_untyped = Codec([dict[str, Any]]).decode
 
+_FOLLOWED = ("table.created", "table.change_scheduled", "table.changed", "round.opened")
+
 
 class Change(Struct, frozen=True):
     """One setting, or the status. A setting that an event leaves out is `UNSET`."""
@@ -49,7 +51,7 @@ class TableChanges:
         self._tables: dict[str, Table] = {}
 
     def table(self, id: str) -> Table | None:
-        """Returns a table as it stands, which for one not met yet is as the close has it."""
+        """Returns a table's current terms. One that has not been met yet comes from the close."""
         closed = self._source.span.state.tables
         if id not in self._tables and id in closed:
             saved = decode_table(closed[id])
@@ -63,15 +65,11 @@ class TableChanges:
         self, id: str, position: int, commit: Commit[Event], event: Event
     ) -> dict[Actor, list[Change]]:
         """Takes one of a table's events, and returns its changes of terms by their authors."""
-        type = event["type"].partition("/")[0]
+        type = type_of(event)
         if type == "table.created":
-            table = Table(event["game"], event["currency"], event.get("copy_of"), {})
-            self._tables[id] = table
-        elif type not in ("table.change_scheduled", "table.changed", "round.opened"):
-            return {}
-        elif found := self.table(id):
-            table = found
-        else:
+            self._tables[id] = Table(event["game"], event["currency"], event.get("copy_of"), {})
+        table = self.table(id) if type in _FOLLOWED else None
+        if table is None:
             return {}
         if type == "round.opened":  # a change that was undone in time never takes effect
             table.scheduled, table.authors = None, {}
@@ -79,9 +77,8 @@ class TableChanges:
         terms = _terms(event)
         if type == "table.change_scheduled":
             changes = _changes(table, table.scheduled or table.terms, terms)
-            table.authors |= {
-                c.name: self._author(table, position, commit, c.name) for c in changes
-            }
+            for change in changes:
+                table.authors[change.name] = self._author(table, position, commit, change.name)
             table.scheduled, authors = terms, table.authors
         else:
             changes, authors = _changes(table, table.terms, terms), table.authors
@@ -95,13 +92,13 @@ class TableChanges:
     def author_of_void(self, id: str, position: int, commit: Commit[Event]) -> Actor:
         """Returns who voided a round. If a change of terms did, that is the change's author."""
         table = self.table(id)
-        changed = [event for event in commit.events if event["type"].startswith("table.changed/")]
+        changed = [event for event in commit.events if type_of(event) == "table.changed"]
         if table and changed and (changes := _changes(table, table.terms, _terms(changed[0]))):
             return self._author(table, position, commit, changes[0].name)
         return commit.actor
 
     def _author(self, table: Table, position: int, commit: Commit[Event], name: str) -> Actor:
-        """Who asked for a change that this commit makes. At a copy, they changed its original."""
+        """Returns who asked for a change. For a copy, that is whoever changed its original."""
         if table.copy_of and commit.actor == SYSTEM and commit.intent == "change_table":
             for published_at, actor in reversed(self._published.get((table.copy_of, name), [])):
                 if published_at < position:
@@ -131,8 +128,14 @@ class TableChanges:
         for entry in self._source.span.lead_in(TABLES.stream(id)):
             commit = decode_untyped(entry)
             for event in commit.events:
-                if event["type"].startswith(("table.change_scheduled/", "round.opened/")):
+                if type_of(event) in ("table.change_scheduled", "round.opened"):
                     self.apply(id, entry.position, commit, event)
+
+
+def type_of(event: Event) -> str:
+    """Returns an event's type without its schema version, such as `table.changed`."""
+    tag: str = event["type"]
+    return tag.partition("/")[0]
 
 
 def _terms(event: Event) -> Terms:

@@ -38,7 +38,7 @@ class ReportView(Struct, frozen=True, rename={"start": "from", "end": "to"}):
 
 
 def view_of(store: Store, report: Report) -> ReportView:
-    order, finished = report.order, report.finished
+    spec, finished = report.spec, report.finished
     digests, lists = {}, {}
     for name, file in finished.files.items() if finished else ():
         if name.startswith(LIST_PREFIX):
@@ -47,16 +47,16 @@ def view_of(store: Store, report: Report) -> ReportView:
             digests[name] = file.sha256
     return ReportView(
         id=report.id,
-        kind=order.kind,
+        kind=spec.kind,
         status=report.status,
         progress=_progress_of(store, report),
-        position=order.position,
-        start=optional_timestamp(order.start),
-        end=optional_timestamp(order.end),
-        time_zone=order.time_zone,
-        table=order.table,
-        player=order.player,
-        daily=order.daily,
+        position=spec.position,
+        start=optional_timestamp(spec.start),
+        end=optional_timestamp(spec.end),
+        time_zone=spec.time_zone,
+        table=spec.table,
+        player=spec.player,
+        daily=spec.daily,
         requested_at=timestamp(report.requested_at),
         ended_at=optional_timestamp(report.ended_at),
         reason=report.reason,

@@ -96,7 +96,7 @@ def _record(handler: CommandHandler, ahead: dict[str, int], reason: str) -> int:
     def decide(work: UnitOfWork) -> Outcome:
         work.emit(CORRECTIONS, ALL, [ClockCorrected(count, first, last, latest, reason)])
         if first_day is not None:
-            work.emit(reports.BACKLOG, ALL, [reports.DayOrdered(first_day)])
+            work.emit(reports.BACKLOG, ALL, [reports.DayRequested(first_day)])
         return work.outcome(CORRECTIONS, ALL)
 
     handler.run(Request(CLOCK), CORRECT_CLOCK, CORRECTIONS.stream(ALL), decide)
@@ -117,7 +117,7 @@ def _days_requested_before(log: Log, version: int, first_position: int) -> int |
     requested_since = False
     for entry in _newest_first(log, reports.BACKLOG.stream(ALL), version):
         for event in reports.BACKLOG.decode(entry).events:
-            if isinstance(event, reports.DayOrdered):
+            if isinstance(event, reports.DayRequested):
                 if entry.position < first_position:
                     return event.until if requested_since else None
                 requested_since = True

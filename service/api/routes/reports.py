@@ -185,7 +185,7 @@ def get_report_list(call: Call) -> flask.Response:
         names = ", ".join(view_of(call.house.store, report).lists)
         older = "Redfelt 1.0.0 made this report, with one CSV for all its lists. Ask for it again."
         raise Refusal(NO_SUCH_LIST, f"This report's lists are: {names}." if names else older)
-    return _as_file(call, file, "csv", f"{report.order.kind}-{report.id}-{name}.csv")
+    return _as_file(call, file, "csv", f"{report.spec.kind}-{report.id}-{name}.csv")
 
 
 @route(
@@ -237,7 +237,7 @@ def _download(call: Call, report: Report, format: str) -> flask.Response:
     if file is None:
         raise Refusal(NO_SUCH_FORMAT)
     extension = "signed.json" if format == "evidence" else format
-    return _as_file(call, file, format, f"{report.order.kind}-{report.id}.{extension}")
+    return _as_file(call, file, format, f"{report.spec.kind}-{report.id}.{extension}")
 
 
 def _as_file(call: Call, file: File, format: str, name: str) -> flask.Response:

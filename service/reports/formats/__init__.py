@@ -1,1 +1,1 @@
-"""A filled sheet as a file. Each module has `render(sheet)`, which yields text."""
+"""A report's file formats. Each module has `render(content)`, which yields text."""

@@ -4,12 +4,12 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 import msgspec
 
-from service.reports.sheet import Row, Section, Sheet
+from service.reports.content import ReportContent, Row, Section
 
 BOM = "\ufeff"  # or Excel reads UTF-8 as the local code page
 ROWS_AT_ONCE = 500
@@ -19,6 +19,7 @@ _FORMULA = re.compile(r'(^|[;\t\r\n])(?=[\s"\ufeff\u200b]*[-=+@\uff0b\uff0d\uff1
 
 
 def cell(value: Any) -> str:
+    """Writes a value. Text that a spreadsheet would run as a formula gets an apostrophe."""
     if value is None:
         return ""
     if isinstance(value, str):
@@ -29,23 +30,20 @@ def cell(value: Any) -> str:
     return written if isinstance(value, int | float) else cell(written)
 
 
-def render(sheet: Sheet) -> Iterator[str]:
+def render(content: ReportContent) -> Iterator[str]:
     """Yields the combined CSV, in minor units and UTC. Its first column names each row's list."""
-    heading, sections, last = sheet.heading(), sheet.sections, sheet.positions_read()
-    # In this order, so that the columns of version 1.0.0 keep their places.
-    names = chain(heading, *(s.first_columns for s in sections), *(s.columns for s in sections))
-    columns = [*(name for name in dict.fromkeys(names) if name not in last), *last]
+    columns = _combined_columns(content)
     yield BOM
     yield from _lines([["section", *columns]])
-    lists: dict[str, Iterable[Row]] = {"report": [heading]}
-    lists |= {section.name: section for section in sections}
+    lists: dict[str, Iterable[Row]] = {"report": [content.heading()]}
+    lists |= {section.name: section for section in content.sections}
     for name, rows in lists.items():
         yield from _lines([name, *(cell(row.get(column)) for column in columns)] for row in rows)
 
 
-def render_list(sheet: Sheet, section: Section) -> Iterator[str]:
+def render_list(content: ReportContent, section: Section) -> Iterator[str]:
     """Yields one list's CSV, in major units and the report's time zone."""
-    formatter = sheet.formatter
+    formatter = content.formatter
 
     def written(row: Row, name: str) -> str:
         value = row[name]
@@ -58,6 +56,15 @@ def render_list(sheet: Sheet, section: Section) -> Iterator[str]:
     yield BOM
     yield from _lines([section.columns])
     yield from _lines([written(row, name) for name in section.columns] for row in section)
+
+
+def _combined_columns(content: ReportContent) -> list[str]:
+    """Returns every section's columns, ordered so that those of version 1.0.0 keep their places."""
+    original = [name for section in content.sections for name in section.original_columns]
+    every = [name for section in content.sections for name in section.columns]
+    last = list(content.positions_read())
+    names = dict.fromkeys([*content.heading(), *original, *every])
+    return [name for name in names if name not in last] + last
 
 
 def _lines(rows: Iterable[list[str]]) -> Iterator[str]:

@@ -8,8 +8,8 @@ from typing import Any
 import jinja2
 import msgspec
 
+from service.reports.content import ReportContent, Row, Section
 from service.reports.formats import charts
-from service.reports.sheet import Row, Section, Sheet
 from service.text.printing import printable
 
 MAX_ROWS = 5000  # of a section; a browser cannot show a million
@@ -17,12 +17,12 @@ POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 PROSE = frozenset({"detail", "reason", "complaint", "terms"})
 
 
-def render(sheet: Sheet) -> Iterator[str]:
+def render(content: ReportContent) -> Iterator[str]:
     return _template().generate(
-        sheet=sheet,
+        content=content,
         policy=POLICY,
-        period=_period(sheet),
-        tables=(_table(sheet, section) for section in sheet.sections),
+        period=_period(content),
+        tables=(_table(content, section) for section in content.sections),
         charts=charts,
         label=label,
         max_rows=MAX_ROWS,
@@ -42,13 +42,13 @@ def _template() -> jinja2.Template:
     return pages.get_template("report.html")
 
 
-def _period(sheet: Sheet) -> str:
-    spec, time = sheet.spec, sheet.formatter.time
+def _period(content: ReportContent) -> str:
+    spec, time = content.spec, content.formatter.time
     start = "From the beginning" if spec.start is None else time(spec.start)
     return f"{start} up to {'the request' if spec.end is None else time(spec.end)}"
 
 
-def _table(sheet: Sheet, section: Section) -> dict[str, Any]:
+def _table(content: ReportContent, section: Section) -> dict[str, Any]:
     """Prepares a section for the template, leaving out columns that are empty in every row."""
     styles: dict[str, str] = {}
     for row in islice(section, MAX_ROWS):
@@ -58,22 +58,25 @@ def _table(sheet: Sheet, section: Section) -> dict[str, Any]:
                 styles[name] = "number" if is_number else "prose" if name in PROSE else "word"
     columns = [(name, styles[name]) for name in section.columns if name in styles]
     rows = (
-        (row.get("finding"), [(_cell(sheet, section, row, name), style) for name, style in columns])
+        (
+            row.get("finding"),
+            [(_cell(content, section, row, name), style) for name, style in columns],
+        )
         for row in islice(section, MAX_ROWS)
     )
     return {"section": section, "columns": columns, "rows": rows}
 
 
-def _cell(sheet: Sheet, section: Section, row: Row, name: str) -> str:
+def _cell(content: ReportContent, section: Section, row: Row, name: str) -> str:
     value = row[name]
     if value is None:
         return ""
     if name in section.money_columns:
-        return sheet.formatter.amount(round(value), row.get("currency"))
+        return content.formatter.amount(round(value), row.get("currency"))
     if name in section.ratio_columns:
         return f"{value:.2%}"
     if name in section.time_columns:
-        return sheet.formatter.time(value)
+        return content.formatter.time(value)
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, int | float):

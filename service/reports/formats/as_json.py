@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import msgspec
 
-from service.reports.sheet import Sheet
+from service.reports.content import ReportContent
 
 
-def render(sheet: Sheet) -> Iterator[str]:
-    yield msgspec.json.encode(sheet.heading()).decode().removesuffix("}")
-    for section in sheet.sections:
+def render(content: ReportContent) -> Iterator[str]:
+    yield msgspec.json.encode(content.heading()).decode().removesuffix("}")
+    for section in content.sections:
         yield f',\n"{section.name}":['
         for number, line in enumerate(section.lines()):
             yield ("," if number else "") + "\n" + line.decode().removesuffix("\n")

@@ -1,10 +1,10 @@
 """Computes the coordinates of a chart's shapes, which the HTML template draws."""
 
-from service.reports.sheet import Bars, Row
+from service.reports.content import Bars, Row
 
 BAND_CENTRE = 400
-BAND_REACH = 130  # from the centre to either end of the 99% band
-FURTHEST = 1.45  # in multiples of BAND_REACH; anything further out is drawn here
+BAND_HALF_WIDTH = 130  # from the centre to either end of the 99% band
+FURTHEST = 1.45  # in half widths; anything further out is drawn here
 LONGEST_BAR = 480
 
 
@@ -18,7 +18,11 @@ def bar_length(chart: Bars, value: float) -> float:
 
 
 def band_x(row: Row, name: str) -> float:
-    """Each row is drawn to its own band, so busy and quiet tables can be read side by side."""
-    off = row[name] - row["expected"]
-    reach = abs(row["high_99" if off > 0 else "low_99"] - row["expected"]) or 1
-    return float(round(BAND_CENTRE + BAND_REACH * max(-FURTHEST, min(FURTHEST, off / reach)), 1))
+    """Returns where one of a row's amounts lies on the x axis.
+
+    Each row is scaled to its own band, so busy and quiet tables can be read side by side.
+    """
+    deviation = row[name] - row["expected"]
+    half_width = abs(row["high_99" if deviation > 0 else "low_99"] - row["expected"]) or 1
+    offset = max(-FURTHEST, min(FURTHEST, deviation / half_width))
+    return float(round(BAND_CENTRE + BAND_HALF_WIDTH * offset, 1))

@@ -1,1 +1,1 @@
-"""The kinds of report. Each module has `fill(sheet, source)`."""
+"""The kinds of report. Each module has `fill(content, source)`."""

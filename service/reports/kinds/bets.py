@@ -6,9 +6,9 @@ from casino.refusals import Reason, Refusal
 from casino.table.events import BetRefunded, PayoutMade
 from casino.times import timestamp
 from events.commit import header
+from service.reports.content import Bars, ReportContent, Row
 from service.reports.periods import day_of
-from service.reports.played import Played, ended_rounds
-from service.reports.sheet import Bars, Row, Sheet
+from service.reports.rounds import PlayedRound, ended_rounds
 from service.reports.source import Source
 
 # A report's files wait in Redis, which play needs too. This many also fit one spreadsheet.
@@ -31,14 +31,14 @@ _BET_ENDINGS = (b'"type":"payout.made/', b'"type":"bet.refunded/')
 
 
 class BetList:
-    """A sheet's list of bets, with their totals by currency."""
+    """The section that lists bets, and their totals by currency."""
 
-    def __init__(self, sheet: Sheet, source: Source, columns: str = COLUMNS) -> None:
-        self._spec, self._source = sheet.spec, source
-        self.section = sheet.section("bets", "Bets", columns, NOTE)
+    def __init__(self, content: ReportContent, source: Source, columns: str = COLUMNS) -> None:
+        self._spec, self._source = content.spec, source
+        self.section = content.add_section("bets", "Bets", columns, NOTE)
         self.totals: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
-    def add(self, played: Played) -> None:
+    def add(self, played: PlayedRound) -> None:
         endings: list[PayoutMade | BetRefunded] = [*played.payouts, *played.refunds]
         for ending in endings:
             if self._spec.player in (None, ending.player):
@@ -49,7 +49,7 @@ class BetList:
                 sums = {name: row[name] for name in SUMMED}
                 self.totals[played.currency].update(sums, bets=1)
 
-    def _row(self, played: Played, ending: PayoutMade | BetRefunded) -> Row:
+    def _row(self, played: PlayedRound, ending: PayoutMade | BetRefunded) -> Row:
         outcome, staked, returned, refunded = "void", 0, 0, 0
         if isinstance(ending, PayoutMade):
             outcome, staked, returned = ending.outcome, ending.staked, ending.returned
@@ -79,7 +79,7 @@ class BetList:
 
 
 def _refuse_if_too_many(source: Source) -> None:
-    """Counts the period's bets without decoding them, which is far quicker than listing them."""
+    """Refuses a period with too many bets early, by counting them without decoding them."""
     spec, span, count = source.spec, source.span, 0
     # Placing a bet takes a commit, so a short span needs no counting.
     if spec.table or spec.player or span.until - span.after <= MAX_BETS:
@@ -93,18 +93,18 @@ def _refuse_if_too_many(source: Source) -> None:
                 raise Refusal(TOO_MANY_BETS)
 
 
-def fill(sheet: Sheet, source: Source) -> None:
+def fill(content: ReportContent, source: Source) -> None:
     _refuse_if_too_many(source)
-    sheet.title = "Bets"
+    content.title = "Bets"
     note = "The count includes voided bets."
-    totals = sheet.section("totals", "Totals", f"currency bets {SUM_COLUMNS}", note)
-    bets = BetList(sheet, source)
+    totals = content.add_section("totals", "Totals", f"currency bets {SUM_COLUMNS}", note)
+    bets = BetList(content, source)
     for played in ended_rounds(source):
         bets.add(played)
-    sheet.note_span(source.span)
-    counts = []
-    for currency, sums in sorted(bets.totals.items()):
+    content.record_span(source.span)
+    by_currency = sorted(bets.totals.items())
+    for currency, sums in by_currency:
         totals.add({"currency": currency, **sums})
-        counts.append((currency, sums["bets"], f"{sums['bets']:,}"))
-    sheet.figures["bet_count"] = bets.section.count
-    sheet.charts.append(Bars("Bets by currency", counts))
+    content.figures["bet_count"] = bets.section.count
+    counts = [(currency, sums["bets"]) for currency, sums in by_currency]
+    content.charts.append(Bars.of_counts("Bets by currency", counts))

@@ -4,7 +4,7 @@ from msgspec import to_builtins
 
 from service.audit.log_audit import audit_log
 from service.audit.verdicts import note_verdict
-from service.reports.sheet import Bars, Sheet
+from service.reports.content import Bars, ReportContent
 from service.reports.source import Source
 
 VOID_COLUMNS = "round seat player currency $staked $would_have_paid basis author reason"
@@ -15,22 +15,22 @@ VOID_NOTE = (
 FINDINGS_NOTE = "Each detail is the auditor's own text, in minor units and UTC."
 
 
-def fill(sheet: Sheet, source: Source) -> None:
-    sheet.title, sheet.findings.note = "Payout audit", FINDINGS_NOTE
+def fill(content: ReportContent, source: Source) -> None:
+    content.title, content.findings.note = "Payout audit", FINDINGS_NOTE
     audit = audit_log(
         source.handler, source.projector, source.keyring, source.scope, source.reached
     )
     note_verdict(source.handler.log, source.handler.clock, "report", audit, source.scope)
     for finding in audit.findings:
-        sheet.add_finding(**to_builtins(finding))
-    sheet.ok, sheet.finding_count = audit.ok, audit.finding_count
-    sheet.from_position, sheet.to_position = audit.from_position, audit.to_position
-    voids = sheet.section("voids", "Voided rounds", VOID_COLUMNS, VOID_NOTE)
+        content.add_finding(**to_builtins(finding))
+    content.ok, content.finding_count = audit.ok, audit.finding_count
+    content.from_position, content.to_position = audit.from_position, audit.to_position
+    voids = content.add_section("voids", "Voided rounds", VOID_COLUMNS, VOID_NOTE)
     for void in audit.voids:
         about = to_builtins(void)
         for seat in about.pop("would_have_paid") or [{}]:
             voids.add(about | seat | {"would_have_paid": seat.get("returned")})
-    sheet.figures |= {
+    content.figures |= {
         "rounds": audit.rounds,
         "rounds_voided": audit.rounds_voided,
         "commits_checked": audit.commits,
@@ -40,7 +40,7 @@ def fill(sheet: Sheet, source: Source) -> None:
         "findings_not_listed": audit.finding_count - len(audit.findings),
         "voids_not_listed": audit.rounds_voided - len(audit.voids),
     }
-    sheet.figures |= {name: count for name, count in left_out.items() if count}
+    content.figures |= {name: count for name, count in left_out.items() if count}
     faulty = len({finding.round for finding in audit.findings if finding.round})
     counts = {"Checked": audit.rounds, "Voided": audit.rounds_voided, "With findings": faulty}
-    sheet.charts.append(Bars("Rounds", [(name, n, f"{n:,}") for name, n in counts.items()]))
+    content.charts.append(Bars.of_counts("Rounds", counts.items()))

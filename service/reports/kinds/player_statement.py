@@ -13,11 +13,11 @@ from casino.times import optional_timestamp, timestamp
 from events.commit import Commit, Entry
 from service.commands.aggregate_types import DISPUTES, PLAYERS
 from service.commands.request import SYSTEM
+from service.reports.books import Books, owners
+from service.reports.content import ReportContent, Row, Section
 from service.reports.kinds.bets import BetList
-from service.reports.kinds.ledger import Books, owners
 from service.reports.kinds.revenue import wallet_of
-from service.reports.played import RoundReader
-from service.reports.sheet import Row, Section, Sheet
+from service.reports.rounds import RoundReader
 from service.reports.source import Source
 
 BALANCES = (
@@ -36,17 +36,17 @@ TRANSACTIONS = "currency $amount wallet reference table round dispute"
 class Statement:
     """Lists the events of the player's own stream, and of their disputes."""
 
-    def __init__(self, sheet: Sheet, source: Source) -> None:
-        self._spec, self._source = sheet.spec, source
+    def __init__(self, content: ReportContent, source: Source) -> None:
+        self._spec, self._source = content.spec, source
         self.moved: defaultdict[str, Counter[str]] = defaultdict(Counter)  # by currency
 
         def section(name: str, columns: str, note: str = "") -> Section:
-            return sheet.section(name, name.capitalize(), f"time type by {columns}", note)
+            return content.add_section(name, name.capitalize(), f"time type by {columns}", note)
 
         self._transactions = section(
             "transactions", TRANSACTIONS, "What the wallet gained or lost."
         )
-        self.bets = BetList(sheet, source, BETS)
+        self.bets = BetList(content, source, BETS)
         self._transfers = section(
             "transfers",
             "transfer transfer_type round currency $amount",
@@ -134,7 +134,10 @@ class Statement:
 
 
 def _author_role(commit: Commit[Any], event: Event) -> str:
-    """What follows from a round's end is the system's doing, whoever ended the round."""
+    """Returns the role of whoever asked for an event.
+
+    What follows from a round's end is the system's doing, whoever ended the round.
+    """
     actor = commit.actor
     match event:
         case e.WalletCashedOut():
@@ -175,20 +178,22 @@ def _balances(books: Books, player: str | None) -> defaultdict[str, Counter[str]
     return balances
 
 
-def fill(sheet: Sheet, source: Source) -> None:
-    sheet.title = "Player statement"
-    balances = sheet.section("balances", "Balances", BALANCES, BALANCES_NOTE)
-    books = Books(sheet, source, follows_stakes=False)
-    rounds, statement = RoundReader(source), Statement(sheet, source)
+def fill(content: ReportContent, source: Source) -> None:
+    content.title = "Player statement"
+    balances = content.add_section("balances", "Balances", BALANCES, BALANCES_NOTE)
+    books = Books(content, source, follows_stakes=False)
+    rounds, statement = RoundReader(source), Statement(content, source)
     books.bring_forward()
     for entry in source.entries():
         books.enter(entry)
         statement.read(entry)
         for played in rounds.read(entry):
             statement.bets.add(played)
-    sheet.note_span(source.span)
-    parts = _balances(books, sheet.spec.player), statement.moved, statement.bets.totals
-    for currency in sorted({currency for part in parts for currency in part}):
-        figures = {name: sum(p[currency][name] for p in parts) for name in balances.money_columns}
+    content.record_span(source.span)
+    totals = _balances(books, content.spec.player)
+    for currency, sums in (*statement.moved.items(), *statement.bets.totals.items()):
+        totals[currency].update(sums)
+    for currency, sums in sorted(totals.items()):
+        figures = {name: sums[name] for name in balances.money_columns}
         if any(figures.values()):
             balances.add({"currency": currency, **figures})

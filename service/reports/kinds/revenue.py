@@ -8,10 +8,10 @@ from casino.player.events import Adjusted
 from casino.table.odds import Prize
 from events.commit import Entry
 from service.commands.aggregate_types import PLAYERS
+from service.reports.content import MAX_CHART_ROWS, Bars, ReportContent, Row
 from service.reports.periods import day_of
-from service.reports.played import Played, RoundReader
 from service.reports.revenue.gross import Gross
-from service.reports.sheet import MAX_CHART_ROWS, Bars, Row, Sheet
+from service.reports.rounds import PlayedRound, RoundReader
 from service.reports.source import Source
 
 FIGURES = (
@@ -32,9 +32,11 @@ LISTS = (
     ("tables", "By table", ("table", "game", "currency")),
 )
 
+_Sums = defaultdict[tuple[str | None, ...], Counter[str]]  # by the values of a list's split columns
 
-class Origin(NamedTuple):
-    """Where revenue arose. An adjustment that names no round has no table or game."""
+
+class Dimensions(NamedTuple):
+    """What revenue is split by. An adjustment that names no round has no table or game."""
 
     day: str
     table: str | None
@@ -44,15 +46,13 @@ class Origin(NamedTuple):
 
 
 class Revenue:
-    def __init__(self, sheet: Sheet, source: Source) -> None:
-        self.sheet, self.spec, self.source = sheet, sheet.spec, source
-        self.sums = {
-            name: defaultdict[tuple[str | None, ...], Counter[str]](Counter) for name, _, _ in LISTS
-        }
+    def __init__(self, content: ReportContent, source: Source) -> None:
+        self.content, self.spec, self.source = content, content.spec, source
+        self.sums: dict[str, _Sums] = {name: defaultdict(Counter) for name, _, _ in LISTS}
 
-    def add_round(self, played: Played) -> None:
+    def add_round(self, played: PlayedRound) -> None:
         player = self.spec.player
-        payouts = [paid for paid in played.payouts if player in (None, paid.player)]
+        payouts = played.payouts_to(player)
         voided = sum(each.amount for each in played.refunds if player in (None, each.player))
         if not payouts and not voided:
             return
@@ -69,7 +69,7 @@ class Revenue:
         if posted != revenue:
             self._report_difference(played, revenue, posted)
         table, day = self.source.reported_as(played.table), self._day(played.ended_at)
-        self._add(Origin(day, table, played.game.name, played.wallet, played.currency), figures)
+        self._add(Dimensions(day, table, played.game.name, played.wallet, played.currency), figures)
 
     def add_adjustments(self, entry: Entry) -> None:
         if b'"wallet.adjusted/' not in entry.body or not PLAYERS.id_of(entry.stream):
@@ -82,25 +82,28 @@ class Revenue:
                 table = event.table and source.reported_as(event.table)
                 game = table and source.game_of(table)
                 day, wallet = self._day(commit.time), wallet_of(event)
-                origin = Origin(day, table, game, wallet, event.currency)
-                self._add(origin, {"awards" if event.dispute else "adjustments": event.amount})
+                dimensions = Dimensions(day, table, game, wallet, event.currency)
+                self._add(dimensions, {"awards" if event.dispute else "adjustments": event.amount})
 
     def write(self) -> None:
-        sheet = self.sheet
+        content = self.content
         for name, title, split_by in LISTS:
             columns = " ".join([*split_by, FIGURES])
-            section = sheet.section(name, title, columns, NOTE if name == "currencies" else "")
+            section = content.add_section(
+                name, title, columns, NOTE if name == "currencies" else ""
+            )
             for key in sorted(self.sums[name], key=lambda key: [part or "" for part in key]):
                 section.add(dict(zip(split_by, key, strict=True)) | self._row(self.sums[name][key]))
-        sheet.figures["rounds"] = sum(sums["rounds"] for sums in self.sums["currencies"].values())
+        content.figures["rounds"] = sum(sums["rounds"] for sums in self.sums["currencies"].values())
         self._chart()
 
     def _day(self, time: int) -> str:
         return str(day_of(time, self.spec.time_zone))
 
-    def _add(self, origin: Origin, figures: dict[str, int]) -> None:
+    def _add(self, dimensions: Dimensions, figures: dict[str, int]) -> None:
         for name, _, split_by in LISTS:
-            self.sums[name][tuple(getattr(origin, column) for column in split_by)].update(figures)
+            key = tuple(getattr(dimensions, column) for column in split_by)
+            self.sums[name][key].update(figures)
 
     def _row(self, sums: Counter[str]) -> Row:
         row: Row = {name: sums[name] for name in FIGURES.replace("$", "").split()}
@@ -110,24 +113,24 @@ class Revenue:
             row["rake"] = None  # it is taken from the pot, and not from any one seat
         return row
 
-    def _report_difference(self, played: Played, revenue: int, posted: int) -> None:
-        money, currency = self.sheet.formatter.money, played.currency
+    def _report_difference(self, played: PlayedRound, revenue: int, posted: int) -> None:
+        money, currency = self.content.formatter.money, played.currency
         detail = (
             f"The payouts leave the house {money(revenue, currency)}, "
             f"but its account in the ledger gained {money(posted, currency)}."
         )
         about = {"round": played.id, "currency": currency, "position": played.position}
-        self.sheet.add_finding("revenue_differs_from_ledger", detail, **about)
+        self.content.add_finding("revenue_differs_from_ledger", detail, **about)
 
     def _chart(self) -> None:
         by_currency: defaultdict[str | None, Counter[str]] = defaultdict(Counter)
         for (day, _, currency), sums in self.sums["days"].items():
             by_currency[currency][str(day)] += sums["gross_gaming_revenue"]
-        amount = self.sheet.formatter.amount
+        amount = self.content.formatter.amount
         for currency in sorted(by_currency, key=str):
             latest = sorted(by_currency[currency].items())[-MAX_CHART_ROWS:]
             rows = [(day, revenue, amount(revenue, currency)) for day, revenue in latest]
-            self.sheet.charts.append(Bars(f"Gross gaming revenue in {currency}", rows))
+            self.content.charts.append(Bars(f"Gross gaming revenue in {currency}", rows))
 
 
 def wallet_of(adjusted: Adjusted) -> str:
@@ -136,12 +139,12 @@ def wallet_of(adjusted: Adjusted) -> str:
     return "operator" if postings.change(adjusted.postings, operator_wallet) else "internal"
 
 
-def fill(sheet: Sheet, source: Source) -> None:
-    sheet.title = "Gross gaming revenue"
-    revenue, rounds = Revenue(sheet, source), RoundReader(source)
+def fill(content: ReportContent, source: Source) -> None:
+    content.title = "Gross gaming revenue"
+    revenue, rounds = Revenue(content, source), RoundReader(source)
     for entry in source.entries():
         for played in rounds.read(entry):
             revenue.add_round(played)
         revenue.add_adjustments(entry)
     revenue.write()
-    sheet.note_span(source.span)
+    content.record_span(source.span)

@@ -4,12 +4,12 @@ from collections import defaultdict, deque
 from datetime import date
 
 from casino.games import GAMES
+from service.reports.content import MAX_CHART_ROWS, Bands, ReportContent, Row
 from service.reports.periods import day_of
-from service.reports.played import Played, ended_rounds
 from service.reports.returns.samples import Samples
 from service.reports.returns.significance import FALSE_ALARM_RATE, find_alarms
 from service.reports.returns.tally import COLUMNS, Tally
-from service.reports.sheet import MAX_CHART_ROWS, Bands, Row, Sheet
+from service.reports.rounds import PlayedRound, ended_rounds
 from service.reports.source import Source
 
 VERDICT = "threshold finding"
@@ -29,12 +29,12 @@ POOLS_NOTE = (
 
 
 class Returns:
-    def __init__(self, sheet: Sheet, source: Source) -> None:
-        self.sheet, self.source = sheet, source
+    def __init__(self, content: ReportContent, source: Source) -> None:
+        self.content, self.source = content, source
         self.samples = Samples()
-        self.open_days: defaultdict[str, dict[date, Tally]] = defaultdict(dict)  # by table
+        self.unlisted_days: defaultdict[str, dict[date, Tally]] = defaultdict(dict)  # by table
         self.days: defaultdict[tuple[date, str], Tally] = defaultdict(Tally)  # and currency
-        add = sheet.section
+        add = content.add_section
         self.by_currency = add("currencies", "By currency", f"{COLUMNS} | {VERDICT}", RETURN_NOTE)
         pool_columns = f"| game terms table_count {COLUMNS} {VERDICT}"
         self.by_pool = add("pools", "By game and terms", pool_columns, POOLS_NOTE)
@@ -46,9 +46,9 @@ class Returns:
         self.card_tests = add("card_tests", "Each table's cards", f"table {CARD_TEST}")
         self.cards = add("card_frequencies", "Card frequencies", "table card count expected_count")
 
-    def add(self, played: Played) -> None:
-        spec = self.sheet.spec
-        if spec.player and all(paid.player != spec.player for paid in played.payouts):
+    def add(self, played: PlayedRound) -> None:
+        spec = self.content.spec
+        if spec.player and not played.payouts_to(spec.player):
             return
         table = self.source.reported_as(played.table)
         self.samples.add_cards(table, played)
@@ -56,18 +56,19 @@ class Returns:
             tally, day = Tally.of(played, spec.player), day_of(played.ended_at, spec.time_zone)
             self.samples.add_return(table, played, tally)
             # Times rise only within one stream, so a copy may yet end a round on an earlier day.
-            if day not in self.open_days[table] and table not in self.source.copied:
-                self._close_days(table)
-            self.open_days[table].setdefault(day, Tally()).merge(tally)
+            if day not in self.unlisted_days[table] and table not in self.source.copied:
+                self._list_table_days(table)
+            self.unlisted_days[table].setdefault(day, Tally()).merge(tally)
 
-    def close(self) -> None:
+    def write(self) -> None:
+        """Tests the samples and fills the sections, once every round has been added."""
         samples, rows = self.samples, []
         for table, sample in sorted(samples.table_returns.items()):
             self.source.advance(1)
-            self._close_days(table)
+            self._list_table_days(table)
             rows.append(sample.row)
         for code, detail, row in find_alarms(samples):  # which adds its verdict to the rows
-            self.sheet.add_finding(code, detail, **row, paid=row.get("returned"))
+            self.content.add_finding(code, detail, **row, paid=row.get("returned"))
         for row in rows:
             self.by_table.add(row)
         for _, sample in sorted(samples.currency_returns.items()):
@@ -79,7 +80,7 @@ class Returns:
         self._chart("Return by table", [(row["table"], row) for row in rows[:MAX_CHART_ROWS]])
         self._list_days()
         self._list_cards()
-        self.sheet.figures["rounds"] = sum(row["rounds"] for row in rows)
+        self.content.figures["rounds"] = sum(row["rounds"] for row in rows)
 
     def _list_days(self) -> None:
         latest: deque[tuple[str, Row]] = deque(maxlen=MAX_CHART_ROWS)
@@ -89,9 +90,10 @@ class Returns:
             latest.append((f"{day} {currency}", row))
         self._chart("Return by day", list(latest))
 
-    def _close_days(self, table: str) -> None:
+    def _list_table_days(self, table: str) -> None:
+        """Writes the rows of a table's days so far, which frees their memory."""
         about = self.samples.table_returns[table].about
-        for day, tally in sorted(self.open_days.pop(table, {}).items()):
+        for day, tally in sorted(self.unlisted_days.pop(table, {}).items()):
             self.by_table_day.add({"day": day, **about, **tally.row()})
             self.days[day, about["currency"]].merge(tally)
 
@@ -107,13 +109,13 @@ class Returns:
                 self.cards.add(sample.about | row)
 
     def _chart(self, title: str, rows: list[tuple[str, Row]]) -> None:
-        self.sheet.charts.append(Bands(title, [pair for pair in rows if "low_99" in pair[1]]))
+        self.content.charts.append(Bands(title, [pair for pair in rows if "low_99" in pair[1]]))
 
 
-def fill(sheet: Sheet, source: Source) -> None:
-    sheet.title = "Return to player"
-    returns = Returns(sheet, source)
+def fill(content: ReportContent, source: Source) -> None:
+    content.title = "Return to player"
+    returns = Returns(content, source)
     for played in ended_rounds(source):
         returns.add(played)
-    returns.close()
-    sheet.note_span(source.span)
+    returns.write()
+    content.record_span(source.span)

@@ -11,9 +11,9 @@ import msgspec
 from casino.times import timestamp
 from events.commit import Actor, Commit, Entry
 from service.commands.aggregate_types import TABLES
-from service.reports.sheet import Bars, Row, Sheet
+from service.reports.content import Bars, ReportContent, Row
 from service.reports.source import Source
-from service.reports.table_changes import Change, TableChanges, decode_untyped
+from service.reports.table_changes import Change, TableChanges, decode_untyped, type_of
 
 COLUMNS = "time position type actor table round player currency $amount detail"
 
@@ -48,44 +48,56 @@ SENTENCES = {
 
 
 class EventList:
-    def __init__(self, sheet: Sheet, source: Source) -> None:
-        self.spec, self.source, self.formatter = sheet.spec, source, sheet.formatter
+    def __init__(self, content: ReportContent, source: Source) -> None:
+        self.spec, self.source, self.formatter = content.spec, source, content.formatter
         self.counts = Counter[str]()
-        self.totals = sheet.section("totals", "Totals", "type count")
-        self.events = sheet.section("events", "Events", COLUMNS)
+        self.totals = content.add_section("totals", "Totals", "type count")
+        self.events = content.add_section("events", "Events", COLUMNS)
         self._tables = TableChanges(source)
 
     def read(self, entry: Entry) -> None:
-        commit = decode_untyped(entry)
-        table, refunds = TABLES.id_of(entry.stream), dict[str, int]()
-        # A copy only follows its original, whose changes are listed.
-        lists_terms = table and self.source.reported_as(table) == table
+        commit, table = decode_untyped(entry), TABLES.id_of(entry.stream)
         for event in commit.events:
-            type, actor = event["type"].partition("/")[0], commit.actor
-            changes = self._tables.apply(table, entry.position, commit, event) if table else {}
-            if table and type.startswith("table."):
-                if lists_terms:
-                    for author, made in changes.items():
-                        words = self._in_words(made, self._currency(table))
-                        self._add(entry, commit, type, author, event | {"changes": words})
+            if table:
+                self._read_table_event(table, entry, commit, event)
                 continue
-            if type.startswith("transfer."):
+            if type_of(event).startswith("transfer."):
                 about = ("table", "round", "currency", "amount")
                 event |= {name: event["transfer"][name] for name in about}
-            elif type == "bet.refunded":
-                refunds[event["player"]] = event["amount"]
-            elif table and type == "round.voided":
-                player = self.spec.player
-                event["amount"] = refunds.get(player) if player else sum(refunds.values())
-                event["player"] = player if player in refunds else None
-                actor = self._tables.author_of_void(table, entry.position, commit)
-                if actor != commit.actor:
-                    event["author"] = actor.id
-            elif table and type == "payout.made":
-                event["amount"] = event["returned"] - event["staked"]
-                if event["amount"] >= self.least_large_win(self._currency(table)):
-                    type, actor = "large_win", Actor("player", event["player"])
-            self._add(entry, commit, type, actor, event)
+            self._add(entry, commit, type_of(event), commit.actor, event)
+
+    def _read_table_event(self, table: str, entry: Entry, commit: Commit[Row], event: Row) -> None:
+        type = type_of(event)
+        changes = self._tables.apply(table, entry.position, commit, event)
+        if type.startswith("table."):
+            # A copy only follows its original, whose changes are listed.
+            if self.source.reported_as(table) == table:
+                for author, made in changes.items():
+                    words = self._in_words(made, self._currency(table))
+                    self._add(entry, commit, type, author, event | {"changes": words})
+        elif type == "round.voided":
+            author = self._tables.author_of_void(table, entry.position, commit)
+            if author != commit.actor:
+                event["author"] = author.id
+            self._add(entry, commit, type, author, event | self._refunded(commit, event["round"]))
+        elif type == "payout.made":
+            won = event["returned"] - event["staked"]
+            if won >= self.least_large_win(self._currency(table)):
+                winner = Actor("player", event["player"])
+                self._add(entry, commit, "large_win", winner, event | {"amount": won})
+
+    def _refunded(self, commit: Commit[Row], round: int) -> Row:
+        """Returns a void's columns: all that it refunded, or the part of the report's player."""
+        refunds = {
+            event["player"]: event["amount"]
+            for event in commit.events
+            if type_of(event) == "bet.refunded" and event["round"] == round
+        }
+        player = self.spec.player
+        return {
+            "amount": refunds.get(player) if player else sum(refunds.values()),
+            "player": player if player in refunds else None,
+        }
 
     def least_large_win(self, currency: str) -> int:
         """Returns the threshold in minor units."""
@@ -94,6 +106,7 @@ class EventList:
         return math.ceil(Fraction(major) * unit) if major else self.spec.large_win * unit
 
     def _add(self, entry: Entry, commit: Commit[Any], type: str, actor: Actor, event: Row) -> None:
+        """Lists an event, if it is significant and the report covers it."""
         if type not in SENTENCES or not self.spec.holds(commit.time):
             return
         table, round = TABLES.id_of(entry.stream) or event.get("table"), event.get("round")
@@ -134,6 +147,7 @@ class EventList:
         )
 
     def _phrases(self, event: Row) -> Row:
+        """Returns the values that `SENTENCES` use besides the event's own fields."""
         until, time = event.get("until"), self.formatter.time
         return {
             "on_wallet": " on the operator's wallet" if event.get("wallet") == "operator" else "",
@@ -145,19 +159,19 @@ class EventList:
         }
 
 
-def fill(sheet: Sheet, source: Source) -> None:
-    sheet.title = "Significant events"
-    listing = EventList(sheet, source)
+def fill(content: ReportContent, source: Source) -> None:
+    content.title = "Significant events"
+    listing = EventList(content, source)
     for entry in source.entries():
         listing.read(entry)
-    sheet.note_span(source.span)
+    content.record_span(source.span)
     counts = listing.counts.most_common()
     for type, count in counts:
         listing.totals.add({"type": type, "count": count})
-    if sheet.spec.large_wins:
+    if content.spec.large_wins:
         note = "The least large win, in the currencies that have a threshold of their own."
-        thresholds = sheet.section("large_wins", "Large wins", "currency $amount", note)
-        for currency in sorted(sheet.spec.large_wins):
+        thresholds = content.add_section("large_wins", "Large wins", "currency $amount", note)
+        for currency in sorted(content.spec.large_wins):
             thresholds.add({"currency": currency, "amount": listing.least_large_win(currency)})
-    sheet.figures |= {"event_count": listing.events.count, "large_win": sheet.spec.large_win}
-    sheet.charts.append(Bars("Events by type", [(type, n, f"{n:,}") for type, n in counts]))
+    content.figures |= {"event_count": listing.events.count, "large_win": content.spec.large_win}
+    content.charts.append(Bars.of_counts("Events by type", counts))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
 from casino.cards import Card
-from service.reports.sheet import Row
+from service.reports.content import Row
 
 LEAST_EXPECTED = 5  # in every class, or the chi-square approximation does not hold
 PARTS = {"rank": slice(0, 1), "suit": slice(1, 2), "card": slice(0, 2)}  # of a card's name
@@ -17,8 +17,9 @@ class Frequencies:
         self.count = 0
         self._deck = tuple(deck)
         self._seen = dict.fromkeys(deck, 0)
-        self._each = 0.0
-        self._already_out = dict.fromkeys(deck, 0.0)
+        # A card's expected count is the first of these, less what it missed by being out already.
+        self._expected_if_in_shoe = 0.0
+        self._missed = dict.fromkeys(deck, 0.0)
 
     def add(self, cards: Sequence[Card], decks: int) -> None:
         """Counts cards drawn from a fresh shoe, and the chance that each card had at each draw."""
@@ -26,9 +27,9 @@ class Frequencies:
         for place, card in enumerate(cards):
             left = len(self._seen) * decks - place
             self._seen[card] += 1
-            self._each += decks / left
+            self._expected_if_in_shoe += decks / left
             for earlier in cards[:place]:
-                self._already_out[earlier] += 1 / left
+                self._missed[earlier] += 1 / left
 
     def rows(self) -> Iterator[Row]:
         for card, seen in self._seen.items():
@@ -48,7 +49,7 @@ class Frequencies:
             yield row
 
     def _expected(self, card: Card) -> float:
-        return self._each - self._already_out[card]
+        return self._expected_if_in_shoe - self._missed[card]
 
 
 @cache
@@ -57,11 +58,14 @@ def _class_count(deck: tuple[Card, ...], by: str) -> int:
 
 
 def _goodness_of_fit(seen: Counter[str], expected: Mapping[str, float]) -> Row:
-    """The p value is that of the G-test, with Williams's correction.
+    """Compares the counts with those expected, by the G-test with Williams's correction.
 
     With many tables, thresholds are so small that Pearson's statistic would pass them too often.
     """
-    parts = {name: (seen[name] - due) ** 2 / due for name, due in expected.items()}
+    parts = {
+        name: (seen[name] - expected_count) ** 2 / expected_count
+        for name, expected_count in expected.items()
+    }
     g = 2 * sum(count * math.log(count / expected[name]) for name, count in seen.items() if count)
     g /= 1 + (len(expected) + 1) / (6 * seen.total())
     return {
@@ -72,11 +76,11 @@ def _goodness_of_fit(seen: Counter[str], expected: Mapping[str, float]) -> Row:
     }
 
 
-def chi_square_tail(statistic: float, freedom: int) -> float:
+def chi_square_tail(statistic: float, degrees: int) -> float:
     """Returns the p value of a statistic, by the finite series for whole degrees of freedom."""
-    half, odd = statistic / 2, freedom % 2
+    half, odd = statistic / 2, degrees % 2
     if half <= 0:
         return 1.0
-    powers = (step + odd / 2 for step in range(freedom // 2))
+    powers = (step + odd / 2 for step in range(degrees // 2))
     series = sum(math.exp(k * math.log(half) - half - math.lgamma(k + 1)) for k in powers)
     return min(1.0, series + (math.erfc(math.sqrt(half)) if odd else 0))

@@ -5,15 +5,18 @@ A bias that is spread over many small tables shows only in a pool.
 
 from functools import cached_property
 
-from service.reports.played import Played
+from service.reports.content import Row
 from service.reports.returns.frequencies import Frequencies
 from service.reports.returns.tally import Tally
-from service.reports.sheet import Row
+from service.reports.rounds import PlayedRound
 from service.reports.table_settings import terms_of
 
 
 class ReturnSample:
-    """`name` begins a sentence, and `about` has the columns that say which rounds these are."""
+    """The stakes and returns of a set of rounds.
+
+    `name` begins a sentence, and `about` has the columns that say which rounds these are.
+    """
 
     def __init__(self, name: str, about: Row) -> None:
         self.name, self.about = name, about
@@ -22,21 +25,24 @@ class ReturnSample:
 
     @cached_property
     def row(self) -> Row:
-        """Read it once every round has been added."""
+        """The sample's row in the report. Read it only once every round has been added."""
         return self.about | self.tally.row()
 
 
 class CardSample:
-    """`name` completes "The cards of", and `about` is as in a `ReturnSample`."""
+    """The cards of a set of rounds.
 
-    def __init__(self, name: str, about: Row, played: Played) -> None:
+    `name` completes "The cards of", and `about` is as in a `ReturnSample`.
+    """
+
+    def __init__(self, name: str, about: Row, played: PlayedRound) -> None:
         self.name, self.about = name, about
         self.cards = Frequencies(played.game.deck)
         self.tables: set[str] = set()
 
     @cached_property
     def rows(self) -> list[Row]:
-        """One for each test. Read it once every round has been added."""
+        """A row for each test. Read it only once every round has been added."""
         return [self.about | row for row in self.cards.tests()]
 
 
@@ -48,7 +54,7 @@ class Samples:
         self.table_cards: dict[str, CardSample] = {}
         self.pool_cards: dict[tuple[str, int, str], CardSample] = {}  # game, decks, dealing
 
-    def add_return(self, table: str, played: Played, tally: Tally) -> None:
+    def add_return(self, table: str, played: PlayedRound, tally: Tally) -> None:
         game, currency = played.game.name, played.currency
         terms = terms_of(game, played.settings)
         key = game, terms, currency
@@ -67,8 +73,8 @@ class Samples:
             sample.tally.merge(tally)
             sample.tables.add(table)
 
-    def add_cards(self, table: str, played: Played) -> None:
-        """Cards are pooled by their shoe alone, whatever the currency or the pay table."""
+    def add_cards(self, table: str, played: PlayedRound) -> None:
+        """Adds a round's cards. They are pooled by shoe, whatever the currency or pay table."""
         game, decks = played.game.name, played.game.decks(played.settings)
         dealing = "shuffled" if played.game.is_shuffled(played.settings) else "croupier"
         key = game, decks, dealing

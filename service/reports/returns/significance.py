@@ -7,8 +7,8 @@ is split between four families of tests, and evenly within each. A family with n
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from service.reports.content import Row
 from service.reports.returns.samples import CardSample, ReturnSample, Samples
-from service.reports.sheet import Row
 
 FALSE_ALARM_RATE = 0.01
 POOL_WEIGHT, TABLE_WEIGHT = 2, 1  # the tables share one generator, so a fault is likely in all
@@ -24,25 +24,29 @@ class Alarm(NamedTuple):
 
 def find_alarms(samples: Samples) -> Iterator[Alarm]:
     """Runs every test, and adds `threshold` and `finding` to each row that it tests."""
-    tables = [each for _, each in sorted(samples.table_returns.items()) if each.tally.banded]
-    by_chance = [each for each in tables if each.tally.chance.expected]
+    tables = [each for _, each in sorted(samples.table_returns.items()) if each.tally.has_bands]
+    by_chance = [each for each in tables if each.tally.distribution.expected]
     pools = _return_pools(samples)
     table_cards = _card_tests([each for _, each in sorted(samples.table_cards.items())])
     pool_cards = _card_tests(_card_pools(samples))
-    sizes = [len(pools), len(by_chance), len(pool_cards), len(table_cards)]
-    thresholds = _thresholds(sizes, [POOL_WEIGHT, TABLE_WEIGHT] * 2)
+    for_pool, for_table, for_pool_cards, for_table_cards = _thresholds(
+        (len(pools), POOL_WEIGHT),
+        (len(by_chance), TABLE_WEIGHT),
+        (len(pool_cards), POOL_WEIGHT),
+        (len(table_cards), TABLE_WEIGHT),
+    )
     for sample in pools:
-        yield from _test_return(sample, thresholds[0])
+        yield from _test_return(sample, for_pool)
     for sample in tables:
-        yield from _test_return(sample, thresholds[1] if sample.tally.chance.expected else None)
-    for tests, threshold in zip((pool_cards, table_cards), thresholds[2:], strict=True):
-        for cards, row in tests:
-            yield from _test_cards(cards, row, threshold)
+        yield from _test_return(sample, for_table if sample.tally.distribution.expected else None)
+    for cards, row in pool_cards:
+        yield from _test_cards(cards, row, for_pool_cards)
+    for cards, row in table_cards:
+        yield from _test_cards(cards, row, for_table_cards)
 
 
-def _thresholds(sizes: Sequence[int], weights: Sequence[int]) -> list[float]:
-    """Returns for each family the chance with which one of its tests may fail an honest sample."""
-    families = list(zip(sizes, weights, strict=True))
+def _thresholds(*families: tuple[int, int]) -> list[float]:
+    """Takes each family's number of tests and weight, and returns its tests' significance level."""
     total = sum(weight for size, weight in families if size)
     return [FALSE_ALARM_RATE * weight / total / size if size else 0 for size, weight in families]
 
@@ -54,12 +58,14 @@ def _return_pools(samples: Samples) -> list[ReturnSample]:
         only_table = samples.table_returns[min(pool.tables)]
         return len(pool.tables) == 1 and only_table.tally.rounds == pool.tally.rounds
 
-    pools = [each for _, each in sorted(samples.pool_returns.items()) if each.tally.chance.expected]
+    pools = [
+        each for _, each in sorted(samples.pool_returns.items()) if each.tally.distribution.expected
+    ]
     tested = [pool for pool in pools if not repeats_a_table(pool)]
     for currency, whole in sorted(samples.currency_returns.items()):
         parts = [pool for pool in pools if pool.about["currency"] == currency]
         tables = {table for pool in parts for table in pool.tables}
-        if len(parts) > 1 and len(tables) > 1 and whole.tally.banded:
+        if len(parts) > 1 and len(tables) > 1 and whole.tally.has_bands:
             tested.append(whole)
     return tested
 
@@ -78,14 +84,17 @@ def _card_tests(samples: Sequence[CardSample]) -> list[tuple[CardSample, Row]]:
 
 
 def _test_return(sample: ReturnSample, threshold: float | None) -> Iterator[Alarm]:
-    """With no threshold, chance has no part in the return, and it must be exactly as expected."""
+    """Yields an alarm if the return is less likely than the threshold.
+
+    With no threshold, chance has no part in the return, and it must be exactly as expected.
+    """
     row = sample.row
     row |= {"threshold": threshold and _rounded(threshold), "finding": False}
     if row.get("outside") != 99:  # the band that decides is at least as wide
         return
     low = high = row["low_99"]
     if threshold:
-        low, high = sample.tally.edges((threshold / 2, 1 - threshold / 2))
+        low, high = sample.tally.quantiles((threshold / 2, 1 - threshold / 2))
     if low <= row["returned"] <= high:
         return
     row["finding"] = True

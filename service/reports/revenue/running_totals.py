@@ -42,7 +42,7 @@ _decode = msgspec.json.Decoder(Quarters).decode
 
 
 class RunningTotals:
-    """It holds no state, and saves by compare-and-set, so any number may run."""
+    """Updates and reads the totals. It saves by compare-and-set, so any number may run."""
 
     def __init__(self, log: Log, keyring: Keyring, clock: Clock) -> None:
         self._log, self._keyring, self._clock = log, keyring, clock

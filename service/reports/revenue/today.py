@@ -61,27 +61,24 @@ def revenue_today(
 ) -> RevenueView:
     today = periods.day_of(now, zone)
     days = [today - timedelta(days=back) for back in reversed(range(DAYS_SHOWN))]
-    midnights, end = [periods.start_of(day, zone) for day in days], periods.next_midnight(now, zone)
+    midnights = [periods.start_of(day, zone) for day in days]
+    end = periods.next_midnight(now, zone)
     hours = list(range(midnights[-1], end, HOUR_MS))
     labels = [(timestamp(hour), f"{periods.local(hour, zone):%H:%M}") for hour in hours]
     position, quarters = totals.since(midnights[0])
     by_day, by_hour = _add_up(quarters, midnights, end), _add_up(quarters, hours, end)
-    currencies = [
-        CurrencyRevenue(
-            currency,
-            decimals.get(currency),
-            RevenueFigures(**by_day[currency][-1].figures()),
-            [
-                RevenueHour(**gross.figures(), start=start, local_time=local_time)
-                for (start, local_time), gross in zip(labels, by_hour[currency], strict=True)
-            ],
-            [
-                RevenueDay(**gross.figures(), day=str(day))
-                for day, gross in zip(days, by_day[currency], strict=True)
-            ],
-        )
-        for currency in sorted(by_day)
-    ]
+    currencies = []
+    for currency in sorted(by_day):
+        hourly = [
+            RevenueHour(**gross.figures(), start=start, local_time=local_time)
+            for (start, local_time), gross in zip(labels, by_hour[currency], strict=True)
+        ]
+        daily = [
+            RevenueDay(**gross.figures(), day=str(day))
+            for day, gross in zip(days, by_day[currency], strict=True)
+        ]
+        figures = RevenueFigures(**by_day[currency][-1].figures())
+        currencies.append(CurrencyRevenue(currency, decimals.get(currency), figures, hourly, daily))
     return RevenueView(zone, str(today), position, currencies)
 
 

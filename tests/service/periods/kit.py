@@ -15,9 +15,9 @@ from service.commands import currencies, protection, wallets
 from service.commands.request import Request, new_id
 from service.reports import periods
 from service.reports.aggregates import Report, ReportSpec
+from service.reports.content import ReportContent
 from service.reports.formats import as_json
 from service.reports.generation import KINDS
-from service.reports.sheet import Sheet
 from service.reports.source import Source
 from service.storage.clock_recovery import recover_clock
 from tests.service.audit.forgery import commits_of, launched
@@ -57,11 +57,11 @@ def report(casino, spec):
     """A report's result, with the lists of any signed file. It adds nothing to the log."""
     house = casino.house
     house.projector.caught_up()
-    with Sheet(Report("id", spec, 0), house.handler.read(currencies.known)) as sheet:
+    with ReportContent(Report("id", spec, 0), house.handler.read(currencies.known)) as content:
         source = Source(house.handler, house.projector, house.keyring, spec, lambda share: None)
-        KINDS[spec.kind].fill(sheet, source)
-        result = json.loads("".join(as_json.render(sheet)))
-        for signed in sheet.attachments.values():
+        KINDS[spec.kind].fill(content, source)
+        result = json.loads("".join(as_json.render(content)))
+        for signed in content.attachments.values():
             signed.seek(0)
             result["evidence"] = json.load(signed)
     return result

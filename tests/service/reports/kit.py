@@ -15,10 +15,10 @@ from casino.red_dog.settings import RedDogSettings
 from casino.table.events import PayoutMade
 from casino.times import DAY_MS
 from service.reports.generation import make
-from service.reports.played import Played
 from service.reports.returns.samples import Samples
 from service.reports.returns.significance import find_alarms
 from service.reports.returns.tally import Tally
+from service.reports.rounds import PlayedRound
 
 SHOE = pack(6)
 RAISES = {"never": 99, "optimal": 7, "always": 1}  # the least spread that is raised on
@@ -91,7 +91,7 @@ def simulate(
         cards, bet = deal(rng, shoe, redeal), sum(rng.choices(bets, k=seats))
         raised = bet if (spread(cards) or 0) >= RAISES[play] else 0
         tally.count(bet, bet + raised, payout(cards, bet + raised, pay_table).returned)
-        tally.chance.add_round(odds[spread(cards)], bet, raised)
+        tally.distribution.add_round(odds[spread(cards)], bet, raised)
     return tally.row()
 
 
@@ -104,7 +104,9 @@ def simulate_casino(rng: random.Random, tables, rounds, bets=(100,), shoe=SHOE, 
             between = spread(cards)
             raised = bet if (between or 0) >= RAISES["optimal"] else 0
             paid = payout(cards, bet + raised, settings.pay_table)
-            played = Played(table, game, settings, "EUR", draws=[cards[: 2 if between == 0 else 3]])
+            played = PlayedRound(
+                table, game, settings, "EUR", draws=[cards[: 2 if between == 0 else 3]]
+            )
             played.raises["ann"] = raised
             played.payouts.append(
                 PayoutMade(1, 1, "ann", (), paid.outcome, bet + raised, paid.returned)

@@ -8,7 +8,7 @@ import pytest
 from casino.cards import pack
 from casino.red_dog.odds import odds_by_spread
 from casino.red_dog.payouts import PayTable
-from service.reports.returns.chance import Chance
+from service.reports.returns.distribution import ReturnDistribution
 from service.reports.returns.frequencies import Frequencies, chi_square_tail
 from tests.service.reports.kit import SHOE, simulate
 
@@ -22,7 +22,7 @@ def test_never_raising_is_expected_to_cost_the_published_edge():
 
 
 def test_optimal_raises_are_expected_to_cost_the_published_edge():
-    chance, deals = Chance(), 0
+    chance, deals = ReturnDistribution(), 0
     for first in range(13):
         for second in range(13):
             ways, between = 24 - (first == second), abs(first - second) - 1
@@ -41,7 +41,7 @@ def test_honest_tables_fall_outside_the_bands_as_often_as_they_should(seats):
 
 
 def test_one_huge_stake_among_small_ones_does_not_narrow_the_band():
-    chance = Chance()
+    chance = ReturnDistribution()
     for bet in (10_000, *[10] * 99):
         chance.add_round(ODDS[5], bet, 0)
     # The lower edge is where the huge one is lost, and the small ones do badly too.

@@ -18,7 +18,7 @@ from service.commands.aggregate_types import TABLES
 from service.reports.source import Source
 
 
-class Played(Struct):
+class PlayedRound(Struct):
     """One round. `draws` are runs of face-up cards that no player had a say in."""
 
     table: str
@@ -43,6 +43,10 @@ class Played(Struct):
     def pot(self) -> int:
         return sum(paid.staked for paid in self.payouts)
 
+    def payouts_to(self, player: str | None) -> list[e.PayoutMade]:
+        """Returns one player's payouts or, given None, everyone's."""
+        return [paid for paid in self.payouts if player in (None, paid.player)]
+
     def expected_return(self) -> Odds | Prize:
         return self.game.expected_return(self.settings, self.draws, self.pot)
 
@@ -52,9 +56,9 @@ class RoundReader:
 
     def __init__(self, source: Source) -> None:
         self._source, self._spec = source, source.spec
-        self._live: dict[str, Played] = {}
+        self._live: dict[str, PlayedRound] = {}
 
-    def read(self, entry: Entry) -> list[Played]:
+    def read(self, entry: Entry) -> list[PlayedRound]:
         """Takes the next commit, and returns any round that it ended within the period."""
         table, source = TABLES.id_of(entry.stream), self._source
         if not table or self._spec.table not in (None, source.reported_as(table)):
@@ -63,29 +67,31 @@ class RoundReader:
         entries = (*source.span.lead_in(entry.stream), entry)
         return [played for each in entries for played in self._follow(table, each)]
 
-    def _follow(self, table: str, entry: Entry) -> Iterator[Played]:
+    def _follow(self, table: str, entry: Entry) -> Iterator[PlayedRound]:
         commit, live = TABLES.decode(entry), self._live
         for event in commit.events:
             if isinstance(event, e.RoundOpened):
                 game = GAMES[event.game]
                 settings, number = convert(event.settings, game.settings), event.round or 0
-                live[table] = Played(table, game, settings, event.currency, event.wallet, number)
+                live[table] = PlayedRound(
+                    table, game, settings, event.currency, event.wallet, number
+                )
             elif isinstance(event, e.RoundSettled | e.RoundVoided):
                 if self._spec.holds(commit.time):
                     live[table].ended_at, live[table].position = commit.time, entry.position
                     yield live[table]
                 live.pop(table, None)
             elif table in live:
-                _note(live[table], event, commit.time)
+                _apply(live[table], event, commit.time)
 
 
-def ended_rounds(source: Source) -> Iterator[Played]:
+def ended_rounds(source: Source) -> Iterator[PlayedRound]:
     reader = RoundReader(source)
     for entry in source.entries():
         yield from reader.read(entry)
 
 
-def _note(played: Played, event: e.TableEvent, time: int) -> None:
+def _apply(played: PlayedRound, event: e.TableEvent, time: int) -> None:
     if isinstance(event, e.BetPlaced):
         played.placed_at[event.player] = time
     elif isinstance(event, e.PayoutMade):

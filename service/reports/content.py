@@ -1,9 +1,9 @@
-"""A report's content, apart from its format. Rows wait on disk, so memory does not grow."""
+"""A report's content, apart from its format. Rows are kept on disk, so memory does not grow."""
 
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from typing import IO, Any
+from typing import IO, Any, Self
 
 import msgspec
 from msgspec import Struct
@@ -26,30 +26,35 @@ class Section:
     the combined CSV has them after all that were.
     """
 
-    def __init__(self, name: str, title: str, columns: str, note: str, spool: IO[bytes]) -> None:
+    def __init__(self, name: str, title: str, columns: str, note: str, file: IO[bytes]) -> None:
         self.name, self.title, self.note = name, title, note
-        self.columns = [column.lstrip("$%") for column in columns.replace("|", " ").split()]
-        self.first_columns = self.columns[: len(columns.partition("|")[0].split())]
+        self.columns = _names(columns)
+        self.original_columns = _names(columns.partition("|")[0])
         self.time_columns = {
             name for name in self.columns if name == "time" or name.endswith("_at")
         }
         self.money_columns = {column[1:] for column in columns.split() if column[0] == "$"}
         self.ratio_columns = {column[1:] for column in columns.split() if column[0] == "%"}
         self.count = 0
-        self._spool = spool
+        self._file = file
 
     def add(self, row: Mapping[str, Any]) -> None:
         """Appends a row. Values outside the section's columns are dropped, so none can leak."""
         cells = {name: row.get(name) for name in self.columns}
-        self._spool.write(msgspec.json.encode(cells) + b"\n")
+        self._file.write(msgspec.json.encode(cells) + b"\n")
         self.count += 1
 
     def lines(self) -> Iterator[bytes]:
-        self._spool.seek(0)
-        yield from iter(self._spool.readline, b"")
+        """Yields each row as a line of JSON."""
+        self._file.seek(0)
+        yield from iter(self._file.readline, b"")
 
     def __iter__(self) -> Iterator[Row]:
         return map(msgspec.json.decode, self.lines())
+
+
+def _names(columns: str) -> list[str]:
+    return [column.lstrip("$%") for column in columns.split() if column != "|"]
 
 
 class Bars(Struct, frozen=True):
@@ -57,6 +62,10 @@ class Bars(Struct, frozen=True):
 
     title: str
     rows: Sequence[tuple[str, float, str]]
+
+    @classmethod
+    def of_counts(cls, title: str, counts: Iterable[tuple[str, int]]) -> Self:
+        return cls(title, [(label, count, f"{count:,}") for label, count in counts])
 
 
 class Bands(Struct, frozen=True):
@@ -66,12 +75,12 @@ class Bands(Struct, frozen=True):
     rows: Sequence[tuple[str, Row]]
 
 
-class Sheet(ExitStack):
-    """A report being filled in. Closing it deletes its temporary files."""
+class ReportContent(ExitStack):
+    """What a kind of report fills in, and a format renders. Closing it deletes its files."""
 
     def __init__(self, report: Report, decimals: Mapping[str, int]) -> None:
         super().__init__()
-        self.id, self.spec, self.requested_at = report.id, report.order, report.requested_at
+        self.id, self.spec, self.requested_at = report.id, report.spec, report.requested_at
         self.formatter = Formatter(decimals, self.spec.time_zone)
         self.title = ""
         self.ok = True
@@ -82,13 +91,13 @@ class Sheet(ExitStack):
         self.sections: list[Section] = []
         self.attachments: dict[str, IO[bytes]] = {}  # further files, by format
         columns = "code round seat table player currency $expected $paid position corrected detail"
-        self.findings = self.section("findings", "Findings", columns)
+        self.findings = self.add_section("findings", "Findings", columns)
 
-    def spool(self) -> IO[bytes]:
+    def temporary_file(self) -> IO[bytes]:
         return self.enter_context(tempfile.TemporaryFile())
 
-    def section(self, name: str, title: str, columns: str, note: str = "") -> Section:
-        self.sections.append(Section(name, title, columns, note, self.spool()))
+    def add_section(self, name: str, title: str, columns: str, note: str = "") -> Section:
+        self.sections.append(Section(name, title, columns, note, self.temporary_file()))
         return self.sections[-1]
 
     def add_finding(self, code: str, detail: str, **about: Any) -> None:
@@ -96,7 +105,7 @@ class Sheet(ExitStack):
         self.finding_count += 1
         self.findings.add({"code": code, "detail": detail, **about})
 
-    def note_span(self, span: Span) -> None:
+    def record_span(self, span: Span) -> None:
         """Records where reading began and stopped, and each close that could not be used."""
         self.from_position, self.to_position = span.after, span.until
         for finding in span.findings:
@@ -106,6 +115,7 @@ class Sheet(ExitStack):
         return {"from_position": self.from_position, "to_position": self.to_position}
 
     def heading(self) -> Row:
+        """The report's own fields, which come before its sections."""
         spec = self.spec
         return {
             "id": self.id,

@@ -1,4 +1,4 @@
-"""How far chance can move the return of many rounds.
+"""The distribution of the total return of many rounds, and its quantiles.
 
 An 11-to-1 win makes returns so skewed that a normal curve puts both ends of a band wrong. So the
 outcomes of a few rounds are enumerated, and those of many go through a saddlepoint approximation.
@@ -17,16 +17,16 @@ MAX_ENUMERATED = 60
 MIN_ENUMERATED_SHARE = 0.9
 CELLS_PER_SD = 8
 NEGLIGIBLE = 2e-5  # of the smallest tail that is asked for; less likely outcomes are dropped
-LEAST_REACH = 1e-7  # chips; it keeps a certain outcome from dividing by zero
+MIN_SCALE = 1e-7  # chips; it keeps a certain outcome from dividing by zero
 PRECISION = 0.1  # chips
 
 Term = tuple[Distribution, float, int]  # with the chips at stake, and how many times
-Cell = tuple[float, float, float]  # a chance, a distance from the mean, and a variance
+Cell = tuple[float, float, float]  # a probability, a deviation from the mean, and a variance
 
 _NORMAL = NormalDist()
 
 
-class Chance:
+class ReturnDistribution:
     """The distribution of the total return of many rounds.
 
     A round's seats share their cards, so their stakes are added before they are squared.
@@ -34,10 +34,14 @@ class Chance:
 
     def __init__(self) -> None:
         self.expected = 0.0
+        # By odds and size of stake: how many stakes there were, and the sum of their squares.
         self._pools: dict[tuple[Distribution, int], tuple[int, float]] = {}
 
     def add_round(self, odds: Odds, bet: int, raised: int) -> None:
-        """A bet is made before any card, and a raise on known cards, so each has its own odds."""
+        """Adds a round's stakes.
+
+        A bet is made before any card, and a raise on known cards, so each has its own odds.
+        """
         self.expected += bet * odds.bet.mean
         self._add(odds.bet, bet**2)
         if raised:
@@ -46,22 +50,26 @@ class Chance:
             # The same card decides the raise and the bet, so their stakes add before squaring.
             self._add(odds.raised, (bet + raised) ** 2 - bet**2)
 
-    def merge(self, other: "Chance") -> None:
+    def merge(self, other: "ReturnDistribution") -> None:
         self.expected += other.expected
         for key, (count, squares) in other._pools.items():
             self._pool(key, count, squares)
 
-    def quantiles(self, chances: Sequence[float]) -> list[float]:
+    def quantiles(self, probabilities: Sequence[float]) -> list[float]:
         """For each probability, returns the total that an honest table stays under that often."""
         terms = [
-            (distribution, math.sqrt(sq / n), n)
-            for (distribution, _), (n, sq) in self._pools.items()
+            (distribution, math.sqrt(squares / count), count)
+            for (distribution, _), (count, squares) in self._pools.items()
         ]
         terms.sort(key=lambda term: -term[0].variance * term[1] ** 2)
-        return [self.expected + off for off in _distances(tuple(terms), tuple(chances))]
+        return [
+            self.expected + deviation
+            for deviation in _quantile_deviations(tuple(terms), tuple(probabilities))
+        ]
 
     def _add(self, distribution: Distribution, square: int) -> None:
-        self._pool((distribution, round(math.log2(square) / 2 * SIZES_PER_DOUBLING)), 1, square)
+        size_class = round(math.log2(square) / 2 * SIZES_PER_DOUBLING)
+        self._pool((distribution, size_class), 1, square)
 
     def _pool(self, key: tuple[Distribution, int], count: int, squares: float) -> None:
         before = self._pools.get(key, (0, 0.0))
@@ -69,20 +77,20 @@ class Chance:
 
 
 @lru_cache(maxsize=4096)  # small tables often have the same stakes, as do a table and its one day
-def _distances(terms: tuple[Term, ...], chances: tuple[float, ...]) -> list[float]:
+def _quantile_deviations(terms: tuple[Term, ...], probabilities: tuple[float, ...]) -> list[float]:
     """Returns each quantile's distance from the mean. The largest terms must come first."""
     variance = _variance(terms)
     if not variance:
-        return [0.0 for _ in chances]
-    largest, room = [], MAX_ENUMERATED
+        return [0.0 for _ in probabilities]
+    largest, remaining = [], MAX_ENUMERATED
     for distribution, chips, count in terms:
-        largest.append((distribution, chips, min(count, room)))
-        room -= min(count, room)
+        largest.append((distribution, chips, min(count, remaining)))
+        remaining -= min(count, remaining)
     if _variance(largest) >= MIN_ENUMERATED_SHARE * variance:
-        smallest_tail = min(min(chance, 1 - chance) for chance in chances)
+        smallest_tail = min(min(probability, 1 - probability) for probability in probabilities)
         cells = _enumerate(largest, variance, NEGLIGIBLE * smallest_tail)
-        return [_quantile(cells, chance) for chance in chances]
-    return [_saddlepoint(terms, variance, chance) for chance in chances]
+        return [_quantile(cells, probability) for probability in probabilities]
+    return [_saddlepoint(terms, variance, probability) for probability in probabilities]
 
 
 def _variance(terms: Sequence[Term]) -> float:
@@ -90,11 +98,13 @@ def _variance(terms: Sequence[Term]) -> float:
 
 
 def _enumerate(largest: Sequence[Term], variance: float, negligible: float) -> list[Cell]:
-    """Every way that the largest stakes could go. The small remainder is taken as normal."""
+    """Enumerates the outcomes of the largest stakes. The small remainder is taken as normal."""
     width = math.sqrt(variance) / CELLS_PER_SD
     cells: list[Cell] = [(1.0, 0.0, max(0.0, variance - _variance(largest)))]
     for distribution, chips, count in largest:
-        steps = [(chance, off * chips) for chance, off in distribution.outcomes]
+        steps = [
+            (probability, deviation * chips) for probability, deviation in distribution.outcomes
+        ]
         for _ in range(count):
             cells = _combine(cells, steps, width, negligible)
     return cells
@@ -111,11 +121,11 @@ def _combine(
     for p, mean, spread in cells:
         for q, step in steps:
             index = round((mean + step) / width)
-            chance, off = p * q, mean + step - index * width
+            probability, deviation = p * q, mean + step - index * width
             merged = moments.setdefault(index, [0.0, 0.0, 0.0])
-            merged[0] += chance
-            merged[1] += chance * off
-            merged[2] += chance * (spread + off * off)
+            merged[0] += probability
+            merged[1] += probability * deviation
+            merged[2] += probability * (spread + deviation * deviation)
     return [
         (p, index * width + first / p, max(0.0, second / p - (first / p) ** 2))
         for index, (p, first, second) in moments.items()
@@ -123,38 +133,41 @@ def _combine(
     ]
 
 
-def _quantile(cells: list[Cell], chance: float) -> float:
-    curves = [(p / 2, mean, math.sqrt(2 * spread) + LEAST_REACH) for p, mean, spread in cells]
-    low = min(mean - 5 * reach for _, mean, reach in curves)
-    high = max(mean + 5 * reach for _, mean, reach in curves)
+def _quantile(cells: list[Cell], probability: float) -> float:
+    """Finds a quantile by bisection, taking each cell as a normal curve."""
+    curves = [(p / 2, mean, math.sqrt(2 * spread) + MIN_SCALE) for p, mean, spread in cells]
+    low = min(mean - 5 * scale for _, mean, scale in curves)
+    high = max(mean + 5 * scale for _, mean, scale in curves)
     while high - low > PRECISION and (middle := (low + high) / 2) not in (low, high):
-        below = sum(half * math.erfc((mean - middle) / reach) for half, mean, reach in curves)
-        low, high = (middle, high) if below < chance else (low, middle)
+        below = sum(half * math.erfc((mean - middle) / scale) for half, mean, scale in curves)
+        low, high = (middle, high) if below < probability else (low, middle)
     return (low + high) / 2
 
 
-def _saddlepoint(terms: Sequence[Term], variance: float, chance: float) -> float:
-    """Finds the tilt at which Barndorff-Nielsen's r* reaches the normal quantile."""
-    target = _NORMAL.inv_cdf(chance)
+def _saddlepoint(terms: Sequence[Term], variance: float, probability: float) -> float:
+    """Returns a quantile's deviation from the mean, by a saddlepoint approximation.
+
+    It finds the tilt at which Barndorff-Nielsen's r* reaches the normal quantile.
+    """
+    target = _NORMAL.inv_cdf(probability)
     tilt = target / math.sqrt(variance)
     for _ in range(50):
-        off, reached = _tilted(terms, tilt)
+        deviation, reached = _tilted(terms, tilt)
         if abs(reached - target) < 1e-4:
             break
         tilt *= max(0.5, min(2.0, target / reached)) ** 0.7
-    return off
+    return deviation
 
 
 def _tilted(terms: Sequence[Term], tilt: float) -> tuple[float, float]:
     """The sum's mean under an exponential tilt, and the normal score of that sum."""
     cumulant = mean = variance = 0.0
     for distribution, chips, count in terms:
-        top = max(
-            tilt * chips * off for _, off in distribution.outcomes
-        )  # taken out, or exp overflows
+        exponents = [tilt * chips * deviation for _, deviation in distribution.outcomes]
+        top = max(exponents)  # taken out of each, or exp overflows
         weights = [
-            (p * math.exp(tilt * chips * off - top), chips * off)
-            for p, off in distribution.outcomes
+            (p * math.exp(exponent - top), chips * deviation)
+            for exponent, (p, deviation) in zip(exponents, distribution.outcomes, strict=True)
         ]
         total = sum(weight for weight, _ in weights)
         centre = sum(weight * x for weight, x in weights) / total
