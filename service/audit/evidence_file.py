@@ -123,7 +123,16 @@ def records_digest(disputes: Sequence[EvidenceCommit], refusals: Sequence[ShownR
 
 
 def read_evidence(path: Path) -> Evidence:
+    """Reads what `redfelt verify` was given, once it is known to be no export and no receipt."""
+    text = read_text(path, MAX_READ_BYTES)
+    if not text or text.isspace():
+        raise SetupError(f"{path} is empty. Save it again.")
     try:
-        return msgspec.json.decode(read_text(path, MAX_READ_BYTES), type=Evidence)
+        return msgspec.json.decode(text, type=Evidence)
     except (ValueError, RecursionError) as error:
-        raise SetupError(f"{path} is not an evidence file ({FORMAT}): {error}.") from None
+        if FORMAT.partition("/")[0] in text:
+            raise SetupError(f"{path} cannot be read as {FORMAT}: {error}.") from None
+        raise SetupError(
+            f"{path} is not an export, a receipt or an evidence file. "
+            "Give keys with --keys, and a checkpoint with --checkpoint."
+        ) from None

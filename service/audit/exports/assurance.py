@@ -67,8 +67,8 @@ def _add_other_views(assurance: Assurance, verdict: ExportVerdict) -> None:
     )
     assurance.add(
         log.witnessed,
-        "the policy's witnesses were shown this same log",
-        "that takes a --policy which names witnesses, and their quorum",
+        "the chosen witnesses were shown this same log",
+        "give a --policy that names them. Their quorum must have cosigned the log",
     )
     if log.witnessed:
         assurance.not_proved.append(

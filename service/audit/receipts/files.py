@@ -98,7 +98,7 @@ def read_receipt(path: Path, commitment_paths: Sequence[Path] = ()) -> SavedRece
     commitments = _commitments(answers)
     for other in commitment_paths:
         if not (found := _commitments(_read_answers(other))):
-            raise SetupError(f"{other} holds no commitment, which is what a receipt is held to.")
+            raise SetupError(f"{other} holds no commitment to compare the receipt with.")
         commitments += found
     answer = receipts[-1]
     try:

@@ -25,6 +25,7 @@ class ReceiptVerdict(Struct):
     retired_at: str | None = None
     proved: list[str] = []
     not_proved: list[str] = []
+    unchecked: list[str] = []
     finding_count: int = 0
     findings: list[Finding] = []
 
@@ -35,6 +36,7 @@ class ReceiptVerdict(Struct):
     def could_not_check(self, sentence: str) -> None:
         """For a check that was asked for, or a casino could pass it by leaving out the proof."""
         self.not_proved.append(sentence)
+        self.unchecked.append(sentence)
         self.ok = False
 
     def note(self, code: Code, detail: str) -> None:
@@ -49,7 +51,9 @@ class ReceiptVerdict(Struct):
 def receipt_lines(verdict: ReceiptVerdict) -> Iterator[str]:
     if verdict.round is not None:
         yield f"A receipt for round {verdict.round}, in minor units of {verdict.currency}."
-        yield from assurance_lines(verdict.proved, verdict.not_proved)
+        limits = [each for each in verdict.not_proved if each not in verdict.unchecked]
+        yield from assurance_lines(verdict.proved, limits)
     yield from finding_lines(verdict.findings, verdict.finding_count)
-    if not verdict.ok and not verdict.has_findings:
-        yield "A check that was asked for could not be made."
+    if verdict.unchecked:
+        yield "Could not be checked:"
+        yield from (f"  - {sentence}" for sentence in verdict.unchecked)

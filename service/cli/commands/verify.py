@@ -44,10 +44,10 @@ FILE = click.Path(path_type=Path)
     type=FILE,
     metavar="FILE",
     multiple=True,
-    help="Receipts that FILE must bear out. May be given several times.",
+    help="Receipts to compare with FILE, or the commitment of a receipt. May be repeated.",
 )
 @click.option(
-    "--round", "told", metavar="TABLE/N", help="The round to tell, in evidence of several."
+    "--round", "told", metavar="TABLE/N", help="The round to print, if the evidence has several."
 )
 @flags.as_json
 def command(
@@ -106,7 +106,7 @@ def _receipt(
     as_json: bool,
 ) -> int:
     if kept.tokens:
-        raise SetupError("A receipt can be held only against a checkpoint from /tlog/checkpoint.")
+        raise SetupError("A receipt can be compared only with a checkpoint of /tlog/checkpoint.")
     verdict = verify_receipt(read_receipt(file, receipts), keys, policy, kept.notes)
     print_result(verdict, receipt_lines(verdict), as_json)
     if verdict.has_findings:

@@ -89,6 +89,26 @@ def test_a_kept_file_with_no_checkpoint_is_refused(outsider, content):
     assert "cannot serve as a checkpoint" in told
 
 
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "is empty"),
+        ('{"keys": []}', "is not an export, a receipt or an evidence file"),
+        ('{"format": "redfelt-evidence/1", "rou', "cannot be read as redfelt-evidence/1"),
+    ],
+)
+def test_a_file_of_another_kind_is_refused_with_the_cause(outsider, content, cause):
+    assert cause in outsider.refusal(outsider.save(content))
+
+
+@pytest.mark.parametrize("option", [None, "--checkpoint", "--receipt", "--policy"])
+def test_a_saved_error_of_the_api_is_refused_with_its_detail(outsider, option):
+    response = outsider.casino.player("eve").send("GET", "/v1/export")
+    saved = outsider.save(response.data)
+    told = outsider.refusal(outsider.sample, option, saved) if option else outsider.refusal(saved)
+    assert f"holds an error of the API, status 403: {response.json['detail']!r}" in told
+
+
 def test_an_opening_state_that_no_auditor_could_load_is_refused(outsider):
     def change_game(lines):
         state = base64.b64decode(lines[2]["content"]).replace(b"red_carpet", b"red_parrot")

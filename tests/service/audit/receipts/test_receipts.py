@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from service.audit.receipts import files
 from service.audit.receipts.files import is_receipt, read_receipt
+from service.audit.receipts.verdict import receipt_lines
 from service.audit.receipts.verify import verify_receipt
 from service.settings import SetupError
 from service.signing import jws
@@ -210,6 +211,8 @@ def test_a_kept_checkpoint_of_any_size_shows_up_a_second_history(scene, verified
         assert codes(verified(answer, None, kept(size, bytes(32)))) == ["checkpoint_mismatch"]
     unlinked = verified(scene.receipt("dog/1", log_size=10**9), None, kept(3, bytes(32)))
     assert (unlinked.ok, told(unlinked.not_proved, "?log_size=3")) == (False, True)
+    *_, heading, unchecked = receipt_lines(unlinked)
+    assert (heading, "?log_size=3" in unchecked) == ("Could not be checked:", True)
 
 
 def test_a_fault_in_the_tree_leaves_the_player_a_receipt(scene, verified, monkeypatch):
