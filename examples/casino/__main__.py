@@ -14,10 +14,11 @@ from examples.casino import redfelt, site
 from examples.casino.wallet import Wallet
 
 
-@click.command()
+@click.command(context_settings={"show_default": True})
 @click.option("--port", type=click.IntRange(0, 65535), default=8080, help="0 picks a free one.")
 @click.option("--data-dir", type=click.Path(file_okay=False), default=".redfelt-example")
 def main(port: int, data_dir: str) -> None:
+    """Run a small casino's site and wallet, and a Redfelt that plays from that wallet."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as Ctrl-C does
     logging.getLogger("werkzeug").setLevel(logging.WARNING)
     folder = Path(data_dir)
@@ -36,7 +37,8 @@ def main(port: int, data_dir: str) -> None:
         site.open_tables(games)
         site.add_routes(app, origin, games, Wallet(folder / "wallet.sqlite"), secret)
         click.echo(f"The example casino is at {origin}")
-        click.echo(f"Redfelt's back office is at {games.url}/office, with {folder}/operator.key")
+        click.echo(f"Redfelt's back office is at {games.url}/office")
+        click.echo(f"Sign in there with the key in {folder}/operator.key")
         server.serve_forever()
 
 

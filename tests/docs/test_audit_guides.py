@@ -75,6 +75,8 @@ def test_staff_settle_disputes_and_audit_a_month_by_following_the_guides(casino,
         *("open", "open", "upheld", "upheld", "rejected")
     ]
     assert [line["amount"] for line in disputed if "reference" in line] == [100, -250]
+    decision = {"outcome": "upheld", "reason": "The delay was ours.", "award": 100}
+    assert {"decision": decision, "notes": None} in disputed
     exported, reported = audited
     assert exported == {"ok": True, "complete": True, "rounds": 6, "withheld": 0}
     assert reported == {"ok": True, "rounds": 6, "findings": []}
