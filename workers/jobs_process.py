@@ -4,7 +4,7 @@ import threading
 from functools import partial
 
 from service.house import House
-from service.witnesses.cosigning import cosigners
+from service.witnesses.cosigning import witness_updaters
 from workers import reports_process
 from workers.consumers.tlog import archive_tiles, ask_witnesses, grow_tree
 from workers.consumers.webhooks import deliver_webhooks
@@ -22,7 +22,7 @@ def start(house: House, stop: threading.Event) -> tuple[Loop, list[Loop]]:
     background: list[Loop] = [
         partial(deliver_webhooks, house.handler, house.history, house.keyring, config.webhooks),
         partial(keep_going, "tlog", partial(grow_tree, house.tlog, house.log)),
-        partial(ask_witnesses, cosigners(house.tlog)),
+        partial(ask_witnesses, witness_updaters(house.tlog)),
     ]
     if config.archive.archive_every_ms and house.log.catalogue.has_object_store:
         step = partial(archive_tiles, house.tlog, house.log, stop)

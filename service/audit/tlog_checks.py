@@ -9,7 +9,7 @@ from service.audit.store_checks import suppress_damage
 from service.tlog.checkpoint import Checkpoint, parse_checkpoint
 from service.tlog.errors import Malformed
 from service.tlog.merkle import CompactRange
-from service.tlog.state import TreeState
+from service.tlog.tree_store import TreeStore
 
 
 class TlogChecks:
@@ -23,7 +23,7 @@ class TlogChecks:
         self._findings, self._tree = findings, CompactRange()
         self._due: Checkpoint | None = None
         with suppress_damage(), suppress(Malformed):
-            if not start and (note := TreeState(log).load().checkpoint):
+            if not start and (note := TreeStore(log).load().checkpoint):
                 self._due = parse_checkpoint(note)
 
     def step(self, entry: Entry) -> None:

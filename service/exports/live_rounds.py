@@ -9,7 +9,7 @@ from service.commands.handler import CommandHandler
 TABLES_AT_ONCE = 100
 
 
-def secret_from(handler: CommandHandler) -> dict[str, int]:
+def withheld_from(handler: CommandHandler) -> dict[str, int]:
     """Returns, by stream, the position from which a table's commits must be withheld.
 
     It asks every table and no index, since a mistake here would give away hidden cards.

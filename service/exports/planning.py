@@ -18,10 +18,10 @@ from service.audit.closes.records import CLOSE, STREAM, Close
 from service.audit.exports.records import MAX_STATE_BYTES, MAX_WITHHELD_MS
 from service.audit.rules import saved
 from service.commands.handler import CommandHandler
-from service.exports.live_rounds import secret_from
+from service.exports.live_rounds import withheld_from
 from service.signing import jws
 from service.signing.keyring import Keyring
-from service.tlog.log import Published, TransparencyLog
+from service.tlog.log import PublishedCheckpoint, TransparencyLog
 
 # A verifier goes by other clocks too, so the exporter stays well within the limit.
 MAX_LIVE_MS = MAX_WITHHELD_MS - 3_600_000
@@ -40,17 +40,18 @@ class Period(Struct, frozen=True):
 
 
 class Plan(Struct, frozen=True):
-    """The run begins after the `opening` close, or at the log's start, and includes `until`.
+    """What an export holds: the commits after the `opening` close, up to and including `until`.
 
-    `secret_from` has, by stream, the position from which commits are withheld.
+    With no opening close, it begins at the log's start. `withheld_from` has, by stream, the
+    position from which commits are withheld.
     """
 
     period: Period
-    checkpoint: Published
+    checkpoint: PublishedCheckpoint
     kept_sizes: Sequence[int]
     opening: Close | None
     until: int
-    secret_from: dict[str, int]
+    withheld_from: dict[str, int]
     closes: Closes
     time: int
 
@@ -66,20 +67,23 @@ def plan_export(
     period: Period,
     kept_sizes: Sequence[int] = (),
 ) -> Plan:
-    """`kept_sizes` are those of an auditor's checkpoints, which the export will have proofs for."""
+    """Chooses an export's checkpoint, opening close and end.
+
+    `kept_sizes` are those of an auditor's checkpoints, which the export will have proofs for.
+    """
     log, checkpoint = handler.log, _checkpoint(tlog, kept_sizes)
     # After the checkpoint, so that a round which is not live here has no secret under it.
-    secrets = secret_from(handler)
+    withheld = withheld_from(handler)
     closes, now = Closes(log, keyring), handler.clock()
     until = _until(log, closes, period.end, checkpoint.size)
-    first_secret = min(secrets.values(), default=until + 1)
-    if first_secret <= until:
-        _require_recent(log, first_secret, now)
+    first_withheld = min(withheld.values(), default=until + 1)
+    if first_withheld <= until:
+        _require_recent(log, first_withheld, now)
     # A close's state holds the secrets of the rounds that were open at it.
-    candidates = closes.before(period.start, period.end, min(first_secret - 1, until))
+    candidates = closes.before(period.start, period.end, min(first_withheld - 1, until))
     trusted = (close for close in candidates if _is_trusted(closes, close, keyring))
     usable = (close for close in trusted if _can_open(log, closes, close, checkpoint.size))
-    return Plan(period, checkpoint, kept_sizes, next(usable, None), until, secrets, closes, now)
+    return Plan(period, checkpoint, kept_sizes, next(usable, None), until, withheld, closes, now)
 
 
 def record_of(log: Log, close: Close) -> Entry:
@@ -87,8 +91,8 @@ def record_of(log: Log, close: Close) -> Entry:
     return log.read_stream(STREAM, close.number - 1, 1)[0]
 
 
-def _checkpoint(tlog: TransparencyLog, kept_sizes: Sequence[int]) -> Published:
-    """Prefers a witnessed checkpoint, unless the auditor already holds a later one."""
+def _checkpoint(tlog: TransparencyLog, kept_sizes: Sequence[int]) -> PublishedCheckpoint:
+    """Returns the witnessed checkpoint, or the newest if the auditor already holds a later one."""
     witnessed, latest = tlog.witnessed(), tlog.latest()
     if latest is None:
         raise Refusal(NOTHING_TO_EXPORT)
@@ -117,8 +121,9 @@ def _last_before(log: Log, end: int, position: int) -> int:
     return 0
 
 
-def _require_recent(log: Log, first_secret: int, now: int) -> None:
-    before, first = log.read(first_secret - 2, 2)
+def _require_recent(log: Log, first_withheld: int, now: int) -> None:
+    """Refuses the export if a round has been live for longer than it may be withheld."""
+    before, first = log.read(first_withheld - 2, 2)
     if (since := header(before).time) < now - MAX_LIVE_MS:
         raise Refusal(
             ROUND_OVERDUE,
@@ -129,7 +134,7 @@ def _require_recent(log: Log, first_secret: int, now: int) -> None:
 
 
 def _is_trusted(closes: Closes, close: Close, keyring: Keyring) -> bool:
-    """A verifier takes the opening close on trust, so not one that a retired key signed late."""
+    """Whether a verifier can trust a close: not if a key signed it after its retirement."""
     try:
         jws.verify(closes.record_of(close).jws, CLOSE, Close, jws.published_keys(keyring))
     except jws.SignedAfterRetirement:

@@ -1,4 +1,4 @@
-"""Writes an export as a stream of compressed pieces, with one page of the log in memory."""
+"""Writes an export as a stream of compressed chunks, with one page of the log in memory."""
 
 import hashlib
 import zlib
@@ -18,14 +18,13 @@ from service.signing import jws
 from service.signing.keyring import Keyring
 from service.tlog.log import TransparencyLog
 from service.tlog.proof import parse_proof
-from service.tlog.statements import read_statement
 
 LEVEL = 3  # hashes and salts do not compress, so more effort gains little
 GZIP_BITS = zlib.MAX_WBITS | 16
 
 
 class Export:
-    """One export. The signed end is its last piece, so a failure never leaves a whole file."""
+    """One export. The signed end is its last chunk, so a failure never leaves a whole file."""
 
     def __init__(self, log: Log, tlog: TransparencyLog, keyring: Keyring, plan: Plan) -> None:
         self._log, self._tlog, self._keyring, self._plan = log, tlog, keyring, plan
@@ -38,27 +37,26 @@ class Export:
     def file_name(self) -> str:
         return f"{self._log.store.namespace}-{self._plan.after + 1}-{self._plan.until}.export.gz"
 
-    def pieces(self, progress: Progress = lambda done, total: None) -> Iterator[bytes]:
-        """Each piece takes a few milliseconds to make, and may be empty."""
-        packer, digest = zlib.compressobj(LEVEL, wbits=GZIP_BITS), hashlib.sha256()
+    def chunks(self, progress: Progress = lambda done, total: None) -> Iterator[bytes]:
+        """Yields the gzip file. Each chunk takes a few milliseconds to make, and may be empty."""
+        compressor, digest = zlib.compressobj(LEVEL, wbits=GZIP_BITS), hashlib.sha256()
         for records in self._pages(progress):
             lines = r.encode_lines(records)
             digest.update(lines)
-            yield packer.compress(lines)
+            yield compressor.compress(lines)
         casino, time = self._log.store.namespace, timestamp(self._plan.time)
-        end = r.End(
-            jws.sign(self._keyring, r.EXPORT, r.Statement(casino, time, digest.hexdigest()))
-        )
-        yield packer.compress(r.encode_lines([end])) + packer.flush()
+        statement = r.Statement(casino, time, digest.hexdigest())
+        end = r.End(jws.sign(self._keyring, r.EXPORT, statement))
+        yield compressor.compress(r.encode_lines([end])) + compressor.flush()
 
     def _begin(self) -> r.Beginning:
         plan, tlog = self._plan, self._tlog
-        origins, size = tlog.statements(), plan.checkpoint.size
-        left_at = (read_statement(token, None).claims.size for token in origins)
-        sizes = sorted(each for each in {plan.until, *plan.kept_sizes, *left_at} if 0 < each < size)
+        origins, size = tlog.origin_claims(), plan.checkpoint.size
+        wanted = {plan.until, *plan.kept_sizes, *(origin.size for origin in origins)}
         trees = [
             r.EarlierTree(each, tlog.compact_range(each).root(), tlog.consistency_proof(each, size))
-            for each in sizes
+            for each in sorted(wanted)
+            if 0 < each < size
         ]
         return r.Beginning(
             format=r.FORMAT,
@@ -68,7 +66,7 @@ class Export:
             after=plan.after,
             until=plan.until,
             checkpoint=plan.checkpoint.note,
-            origins=origins,
+            origins=[tlog.sign(origin) for origin in origins],
             compact_range=list(tlog.compact_range(plan.after).hashes),
             trees=trees,
         )
@@ -105,7 +103,7 @@ class Export:
 
     def _line(self, entry: Entry) -> r.Commit | r.Withheld:
         position, stream = entry.position, entry.stream
-        if position >= self._plan.secret_from.get(stream, position + 1):
+        if position >= self._plan.withheld_from.get(stream, position + 1):
             self.withheld += 1
             commit = header(entry)
             return r.Withheld(position, stream, entry.hash, commit.command, commit.follows)
@@ -114,6 +112,7 @@ class Export:
         return r.Commit(position, stream, entry.hash, entry.body.decode(errors="replace"), previous)
 
     def _recorded(self, close: Close) -> r.RecordedClose:
+        """Returns the commit that records a close, with its inclusion proof."""
         entry = record_of(self._log, close)
         proof = self._tlog.inclusion_proof(entry.position, self._plan.checkpoint)
         if proof is None:
@@ -125,6 +124,6 @@ class Export:
 
     def _hash_before(self, entry: Entry) -> str:
         version = header(entry).version
-        return (
-            self._log.read_stream(entry.stream, version - 2, 1)[0].hash if version > 1 else GENESIS
-        )
+        if version <= 1:
+            return GENESIS
+        return self._log.read_stream(entry.stream, version - 2, 1)[0].hash

@@ -67,7 +67,9 @@ def sign_checkpoint(
     loss_detector.review()  # raises the high-water mark, so a loss during the append is noticed
     last = latest(handler)
     start, start_hash = (last.position, _signed_hash(keyring, last)) if last else (0, GENESIS)
-    position, running, grew = _extend_hash(handler.log, start, start_hash, log_end.cursor.position)
+    position, running, has_new_commits = _extend_hash(
+        handler.log, start, start_hash, log_end.cursor.position
+    )
     now = handler.clock()
     claims = Checkpoint(handler.store.namespace, position, running, timestamp(now))
     signed = CheckpointSigned(position, running, now, jws.sign(keyring, CHECKPOINT, claims))
@@ -76,7 +78,7 @@ def sign_checkpoint(
         state = work.state(CHECKPOINTS, ALL)
         # A hash over lost commits would contradict the log for ever, as would all that follow it.
         log_end.read(1)  # raises LogWentBack if any was lost
-        if grew and (state is None or state.checkpoint.position < position):
+        if has_new_commits and (state is None or state.checkpoint.position < position):
             work.emit(CHECKPOINTS, ALL, [signed])
         return work.outcome(CHECKPOINTS, ALL)
 
@@ -89,18 +91,20 @@ def _extend_hash(log: Log, start: int, running: str, until: int) -> tuple[int, s
 
     Returns the position reached, the hash there, and whether any commit was not a checkpoint.
     """
-    subscription, grew = Subscription(log, Cursor(start)), False
+    subscription, has_new_commits = Subscription(log, Cursor(start)), False
     for entries in subscription.pages(min(until, start + MAX_STEP)):
         for entry in entries:
             running = chain(running, entry.body)
-            grew = grew or entry.stream != STREAM
-    return subscription.cursor.position, running, grew
+            has_new_commits = has_new_commits or entry.stream != STREAM
+    return subscription.cursor.position, running, has_new_commits
 
 
 def _signed_hash(keyring: Keyring, last: CheckpointSigned) -> str:
     """Returns a checkpoint's hash once verified, or we could end up signing a rewritten log."""
     try:
-        claims = jws.verify(last.jws, CHECKPOINT, Checkpoint, jws.public_keys(keyring)).claims
+        claims = jws.verify(
+            last.jws, CHECKPOINT, Checkpoint, jws.keys_without_retirements(keyring)
+        ).claims
     except jws.BadSignature as error:
         raise LogDamaged(f"The last checkpoint's signature {error}. Run `redfelt audit`.") from None
     if claims.position != last.position:

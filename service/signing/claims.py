@@ -22,7 +22,7 @@ _TOKEN = re.compile(r"(?<![\w-])eyJ[\w-]++\.[\w-]++\.[\w-]++", re.ASCII)
 
 
 class Checkpoint(Struct, frozen=True):
-    """`hash` is `chain` run over every commit's bytes up to `position`, starting at `GENESIS`."""
+    """The running hash of the log up to `position`: `chain` over every commit, from `GENESIS`."""
 
     casino: str
     position: int
@@ -59,10 +59,11 @@ class ReceiptResult(Struct, frozen=True):
 
 
 class Receipt(Struct, frozen=True):
-    """`hash` is that of the commit that ended the round, so it covers the whole table up to it.
+    """The result of a round that has ended.
 
-    The claims after it are missing from a receipt of Redfelt 1.0.0. `events` are the play that
-    followed the close of betting, and `log_origin` is the signed statement of the log's key.
+    `hash` is that of the commit that ended the round, so it covers the whole table up to it. The
+    claims after it are missing from a receipt of Redfelt 1.0.0. `events` are the play that followed
+    the close of betting, and `log_origin` is the signed statement of the log's key.
     """
 
     casino: str

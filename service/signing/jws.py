@@ -38,7 +38,7 @@ PublicKeys = Mapping[str, PublicKey]  # by `kid`
 
 
 class BadSignature(Exception):
-    """The message completes "The signature ..."."""
+    """A JWS failed its check. The message completes "The signature ..."."""
 
 
 class SignedAfterRetirement(BadSignature):
@@ -66,9 +66,10 @@ class JwkSet(Struct, frozen=True):
 
 
 class Signed(Struct, Generic[T], frozen=True):
-    """Unless `confirmed`, the claims are intact but anybody could have signed them.
+    """The claims of a JWS that passed its check, and the key that signed it.
 
-    If the key has a `retired_at`, it is not confirmed either: a thief can write an earlier date.
+    Unless `confirmed`, the claims are intact but anybody could have signed them. If the key has a
+    `retired_at`, it is not confirmed either: a thief can write an earlier date.
     """
 
     claims: T
@@ -123,12 +124,12 @@ def jwks(keyring: Keyring) -> JwkSet:
 
 
 def published_keys(keyring: Keyring) -> PublicKeys:
-    """Returns one for every master key, so what was signed before a rotation still verifies."""
+    """Returns a public key for every master key, so older signatures verify after a rotation."""
     keys = {id: _private_key(keyring, id).public_key() for id in keyring.ids}
     return {_thumbprint(key): PublicKey(key, keyring.retired.get(id)) for id, key in keys.items()}
 
 
-def public_keys(keyring: Keyring) -> PublicKeys:
+def keys_without_retirements(keyring: Keyring) -> PublicKeys:
     """Returns the keys without retirement dates, for the checkpoints and closes in the store.
 
     The house goes on signing those until it learns of a leak, and the audit works them out again.

@@ -30,8 +30,9 @@ _Time = Annotated[int, Meta(ge=0, lt=253_402_300_800_000)]  # up to the year 999
 
 
 class SecretsFile(Struct, omit_defaults=True):
-    """The last master key is the current one. Earlier ones stay, for what they sealed or signed.
+    """The contents of the secrets file.
 
+    The last master key is the current one. Earlier ones stay, for what they sealed or signed.
     `next_key` is on its way to every machine, and nothing is sealed or signed with it yet.
     `retired` gives, by key id, the time in milliseconds from which a key is not to be trusted.
     """
@@ -90,7 +91,7 @@ class Keyring:
         return self._retired
 
     def note_retired(self, retired: Mapping[str, int]) -> None:
-        """Takes in retirements, in memory. None is ever undone, and the earliest date stands."""
+        """Adds retirements, in memory only. None is ever undone, and the earliest date stands."""
         self._retired = earliest(self._retired, retired)
 
     def retire(self, key_id: str, at: int) -> None:
@@ -129,6 +130,7 @@ class Keyring:
         return _id_of(stored.next_key)
 
     def use_next(self) -> None:
+        """Makes the next key the current one, in the file."""
         stored = _read(self.path)
         if stored.next_key is None or _id_of(stored.next_key) != self.next_id:
             raise SetupError(f"{self.path} changed during the rotation. Run it again.")
@@ -164,12 +166,12 @@ class Keyring:
 
 
 def earliest(known: Mapping[str, int], more: Mapping[str, int]) -> dict[str, int]:
-    """Merges two sets of retirement dates."""
+    """Merges two sets of retirement dates, keeping the earlier date of each key."""
     return {**known, **{id: min(at, known.get(id, at)) for id, at in more.items()}}
 
 
 def _id_of(key: str) -> str:
-    """An id is the key's fingerprint, so the wrong key can never stand in for the right one."""
+    """Returns a key's id. It is a fingerprint, so a wrong key can never pass for the right one."""
     return hashlib.sha256(b"key id:" + bytes.fromhex(key)).hexdigest()[:12]
 
 

@@ -92,7 +92,10 @@ def sign_receipt(
 
 
 def _opening(log: Log, found: FoundRound) -> RoundOpened:
-    """Its settings are as stored, so no default that a later version adds can change them."""
+    """Returns the event that opened a round.
+
+    Its settings are as stored, so no default that a later version adds can change them.
+    """
     first = found.round.first_version
     events = TABLES.decode(next(_entries(log, found, first, first))).events
     return next(e for e in events if isinstance(e, RoundOpened) and e.round == found.round.number)
@@ -103,6 +106,7 @@ def _entries(log: Log, found: FoundRound, first: int, last: int) -> Iterator[Ent
 
 
 def _play(entries: Iterable[Entry], number: int) -> Iterator[TableEvent]:
+    """Yields a round's events, without its seating, betting and payouts."""
     for entry in entries:
         for event in TABLES.decode(entry).events:
             if event.round == number and type(event) not in _NOT_PLAY:
@@ -110,7 +114,7 @@ def _play(entries: Iterable[Entry], number: int) -> Iterator[TableEvent]:
 
 
 def _shown(event: TableEvent, viewer: Viewer) -> dict[str, Any]:
-    """Deadlines are left out: by the house's own clock they would prove nothing."""
+    """Returns an event as the viewer sees it, but for a deadline, which would prove nothing."""
     fields = show(event, viewer)
     fields.pop("deadline", None)
     return {"type": name_of(type(event)), **fields}

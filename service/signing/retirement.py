@@ -4,7 +4,6 @@ A retirement is kept twice. The log takes it to every machine, and the secrets f
 the log is restored from an earlier backup.
 """
 
-import time
 from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
@@ -13,15 +12,13 @@ from casino.event import Event, Moment, Staff
 from casino.times import timestamp
 from events.aggregate import AggregateType
 from events.log import Log
-from events.store import Store
 from service.commands.handler import CommandHandler
 from service.commands.request import SYSTEM, Outcome, Request
 from service.commands.unit_of_work import UnitOfWork
-from service.process.heartbeat import Process, live_processes
 from service.settings import SetupError
 from service.signing import jws
 from service.signing.keyring import Keyring, earliest
-from service.signing.rotation import POLL_S, require_keys, rotation_lock
+from service.signing.rotation import require_keys, rotation_lock
 
 CLOCK_SLACK_MS = 60_000
 
@@ -71,16 +68,6 @@ def retire(handler: CommandHandler, keyring: Keyring, name: str, at: int) -> str
         _record(handler, {key_id: at})
         keyring.retire(key_id, at)
     return key_id
-
-
-def still_using(store: Store, key_id: str, wait_s: float) -> list[Process]:
-    """Waits for the live processes to stop using a key, and returns those that have not."""
-    give_up = time.monotonic() + wait_s
-    while True:
-        using = [process for process in live_processes(store) if process.current_key_id == key_id]
-        if not using or time.monotonic() >= give_up:
-            return using
-        time.sleep(POLL_S)
 
 
 def load_retirements(log: Log, keyring: Keyring) -> dict[str, int]:

@@ -4,7 +4,7 @@ import fcntl
 import os
 import socket
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -28,30 +28,37 @@ def note_in_use(store: Store, *key_ids: str) -> None:
 
 def rotate(store: Store, keyring: Keyring, wait_s: float) -> list[Process]:
     """Switches to a new key. If processes still lack it after `wait_s`, returns them instead."""
-    give_up = time.monotonic() + wait_s
     with rotation_lock(keyring.path):
         require_keys(store, keyring)  # or two files would each have a key that the other lacks
         key_id = keyring.add_next()
-        while behind := lacking(store, keyring, key_id):
-            if time.monotonic() >= give_up:
-                return behind
-            time.sleep(POLL_S)
+        if behind := _wait_until_none(store, lambda each: _lacks(each, keyring, key_id), wait_s):
+            return behind
         note_in_use(store, key_id)
         keyring.use_next()
     return []
 
 
-def lacking(store: Store, keyring: Keyring, key_id: str) -> list[Process]:
-    """Returns the live processes that lack a key.
+def still_using(store: Store, key_id: str, wait_s: float) -> list[Process]:
+    """Waits for the live processes to stop using a key, and returns those that have not."""
+    return _wait_until_none(store, lambda process: process.current_key_id == key_id, wait_s)
 
-    One that reads this same file does not count, since it reloads when it needs the key.
-    """
+
+def _wait_until_none(
+    store: Store, is_behind: Callable[[Process], bool], wait_s: float
+) -> list[Process]:
+    """Waits until no live process is behind. After `wait_s`, returns those that still are."""
+    give_up = time.monotonic() + wait_s
+    while True:
+        behind = list(filter(is_behind, live_processes(store)))
+        if not behind or time.monotonic() >= give_up:
+            return behind
+        time.sleep(POLL_S)
+
+
+def _lacks(process: Process, keyring: Keyring, key_id: str) -> bool:
+    """Whether a process lacks a key. One that reads this same file reloads it when it must."""
     here = (socket.gethostname(), str(keyring.path.resolve()))
-    return [
-        process
-        for process in live_processes(store)
-        if key_id not in process.key_ids and (process.host, process.secrets_file) != here
-    ]
+    return key_id not in process.key_ids and (process.host, process.secrets_file) != here
 
 
 def _in_use_key(store: Store) -> str:

@@ -1,4 +1,4 @@
-"""Users' words and amounts, made fit to print."""
+"""Formats users' text and amounts for printing."""
 
 import unicodedata
 

@@ -21,14 +21,14 @@ from service.tlog.last_checkpoint import LastCheckpoint
 from service.tlog.merkle import HASH_BYTES, consistency_proof, verify_consistency
 from service.tlog.note import parse_note
 from service.tlog.origins import Origin, Origins
-from service.tlog.state import Saved, TreeState
 from service.tlog.tiles import Tree, TreeDamaged
+from service.tlog.tree_store import SavedTree, TreeStore
 
 MAX_STEP = 16_384  # commits in one write, which is half a megabyte of tiles
 
 
 class NotReady(StoreError):
-    """The tree cannot do this yet, and will once a recovery or its own catching up has ended."""
+    """The tree is behind the log, or a recovery is running. Trying again later will work."""
 
 
 class TreeMismatch(StoreError):
@@ -46,14 +46,17 @@ class TreeBuilder:
         loss_detector: DataLossDetector,
         keyring: Keyring,
         origins: Origins,
-        state: TreeState,
+        state: TreeStore,
         last: LastCheckpoint,
     ) -> None:
         self._log, self._loss_detector, self._keyring = log, loss_detector, keyring
         self._origins, self._state, self._last = origins, state, last
 
     def step(self) -> int | None:
-        """Returns the newest checkpoint's size, or None if there is more to do at once."""
+        """Adds up to `MAX_STEP` commits to the tree, and signs a checkpoint at the log's end.
+
+        Returns the newest checkpoint's size, or None if there is more to do at once.
+        """
         # This raises the high-water mark, so any later loss of what is signed starts a recovery.
         fence = self._loss_detector.review()
         if fence.loss:
@@ -70,7 +73,7 @@ class TreeBuilder:
             self._state.set_error(None)
         return size
 
-    def _after_fault(self, saved: Saved, error: StoreError) -> None:
+    def _after_fault(self, saved: SavedTree, error: StoreError) -> None:
         """Starts again if a recovery or another process explains the fault. Otherwise raises it."""
         if self._loss_detector.review().loss or self._state.load().size != saved.size:
             return
@@ -85,7 +88,8 @@ class TreeBuilder:
             self._state.set_error(str(error))
         raise error
 
-    def _grow(self, saved: Saved, epoch: int, end: int) -> int | None:
+    def _grow(self, saved: SavedTree, epoch: int, end: int) -> int | None:
+        """Extends the tree towards `end`, checks it against earlier checkpoints, and saves it."""
         tree = self._state.tree(saved.size)
         tree.extend(self._entries_after(tree, min(end, tree.size + MAX_STEP)))
         origins = self._origins.all()  # after the commits, so that it knows any that they begin
@@ -96,7 +100,7 @@ class TreeBuilder:
 
         newest = self._verified(saved.checkpoint, origins) if saved.checkpoint else None
         is_complete = tree.size >= max(end, origin.position)
-        for earlier in {newest, self._last.of(origin.name)}:
+        for earlier in {newest, self._last.load(origin.name)}:
             if earlier and (is_complete or earlier.size <= tree.size):
                 _require_extends(tree, earlier)
 
@@ -112,7 +116,7 @@ class TreeBuilder:
         if not is_complete:
             return None
         if signed := note or saved.checkpoint:
-            self._last.keep(signed)
+            self._last.save(signed)
         return checkpoint.size
 
     def _entries_after(self, tree: Tree, until: int) -> list[bytes]:
@@ -128,7 +132,10 @@ class TreeBuilder:
             raise TreeMismatch(f"The commit at position {position} has changed or gone.") from None
 
     def _verified(self, note: str, origins: list[Origin]) -> Checkpoint:
-        """Checks the saved checkpoint, or whoever can write to Redis could have a fork signed."""
+        """Returns the saved checkpoint, once its signature is checked.
+
+        Without the check, whoever can write to Redis could have a fork signed.
+        """
         try:
             signed = parse_note(note)
             checkpoint = checkpoint_in(signed)
@@ -141,7 +148,7 @@ class TreeBuilder:
 
 
 def _entry_of(commit: Entry) -> bytes:
-    """A hash of another length would shift every later entry in its tile."""
+    """Returns a commit's hash as bytes. Another length would shift the rest of its tile."""
     with suppress(ValueError):
         if len(entry := bytes.fromhex(commit.hash)) == HASH_BYTES:
             return entry

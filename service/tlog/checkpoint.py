@@ -26,8 +26,26 @@ class Checkpoint(Struct, frozen=True):
         return f"{self.origin}\n{self.size}\n{encode(self.root)}\n"
 
 
+class WithCheckpoint(Struct, frozen=True):
+    """A base for what holds a checkpoint, which gives direct access to the checkpoint's fields."""
+
+    checkpoint: Checkpoint
+
+    @property
+    def origin(self) -> str:
+        return self.checkpoint.origin
+
+    @property
+    def size(self) -> int:
+        return self.checkpoint.size
+
+    @property
+    def root(self) -> bytes:
+        return self.checkpoint.root
+
+
 def checkpoint_in(note: Note) -> Checkpoint:
-    """Reads a note's text. Extension lines are allowed, and mean nothing here."""
+    """Parses the checkpoint in a note's text. Extension lines are allowed, and ignored."""
     lines = note.text[:-1].split("\n")
     if len(lines) < 3 or not all(lines):
         raise Malformed("A checkpoint needs an origin, a size and a root, with no blank line.")

@@ -16,7 +16,7 @@ def encode(raw: bytes) -> str:
 
 
 def decode(text: str, what: str) -> bytes:
-    """`what` begins the sentence of a refusal, as in "The checkpoint's root"."""
+    """Decodes base64. `what` names the field in the error, as in "The checkpoint's root"."""
     try:
         return base64.b64decode(text, validate=True)
     except ValueError:

@@ -14,7 +14,7 @@ from service.tlog.checkpoint import Checkpoint, parse_checkpoint, read_checkpoin
 
 
 class LastCheckpoint:
-    """Has a file for each origin, so a restored copy never overwrites the original's.
+    """Keeps a file for each origin, so a restored copy never overwrites the original's.
 
     If the folder cannot be used, the checkpoint is kept for as long as the process runs.
     """
@@ -24,14 +24,14 @@ class LastCheckpoint:
         self._by_origin: dict[str, Checkpoint | None] = {}
         self._has_warned = False
 
-    def of(self, origin: str) -> Checkpoint | None:
+    def load(self, origin: str) -> Checkpoint | None:
         if origin not in self._by_origin:
             self._by_origin[origin] = self._read(self._file(origin))
         return self._by_origin[origin]
 
-    def keep(self, note: str) -> None:
+    def save(self, note: str) -> None:
         checkpoint = parse_checkpoint(note)
-        if checkpoint == self.of(checkpoint.origin):
+        if checkpoint == self.load(checkpoint.origin):
             return
         self._by_origin[checkpoint.origin] = checkpoint
         try:

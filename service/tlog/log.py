@@ -4,8 +4,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
-
 from casino.times import timestamp
 from events.aggregate import AggregateType
 from events.recovery.loss_detection import DataLossDetector
@@ -15,7 +13,7 @@ from service.signing import jws
 from service.signing.keyring import Keyring
 from service.tlog import merkle
 from service.tlog.builder import NotReady, TreeBuilder
-from service.tlog.checkpoint import Checkpoint, checkpoint_in
+from service.tlog.checkpoint import WithCheckpoint, checkpoint_in
 from service.tlog.errors import NotVerified
 from service.tlog.fields import encode
 from service.tlog.last_checkpoint import LastCheckpoint
@@ -23,29 +21,16 @@ from service.tlog.note import Note, VerifierKey
 from service.tlog.origins import Origin, Origins
 from service.tlog.policy import Policy, read_policy
 from service.tlog.proof import Proof
-from service.tlog.state import TreeState
 from service.tlog.statements import ORIGIN, OriginStatement, origin_name
 from service.tlog.tiles import TilePath, Tree, TreeDamaged
+from service.tlog.tree_store import TreeStore
 
 
-class Published(Struct, frozen=True):
+class PublishedCheckpoint(WithCheckpoint, frozen=True):
     """A signed checkpoint. `note` has its cosignatures, and `key` checks the log's signature."""
 
     note: str
-    checkpoint: Checkpoint
     key: VerifierKey
-
-    @property
-    def origin(self) -> str:
-        return self.checkpoint.origin
-
-    @property
-    def size(self) -> int:
-        return self.checkpoint.size
-
-    @property
-    def root(self) -> bytes:
-        return self.checkpoint.root
 
 
 class TransparencyLog:
@@ -59,7 +44,7 @@ class TransparencyLog:
     ) -> None:
         self._loss_detector, self._keyring, self._config = loss_detector, keyring, config
         self.origins = Origins(handler, keyring, recoveries)
-        self.state = TreeState(handler.log)
+        self.state = TreeStore(handler.log)
         last = LastCheckpoint(config.store.folder / "tlog")
         self.builder = TreeBuilder(
             handler.log, loss_detector, keyring, self.origins, self.state, last
@@ -71,22 +56,23 @@ class TransparencyLog:
         path = self._config.tlog.witness_policy
         return read_policy(Path(path)) if path else None
 
-    def update(self) -> Published | None:
+    def update(self) -> PublishedCheckpoint | None:
         """Brings the tree to the log's end, and signs it. An empty log has no checkpoint."""
         while self.builder.step() is None:
             pass
         return self.latest()
 
-    def rebuild(self) -> Published | None:
+    def rebuild(self) -> PublishedCheckpoint | None:
         """Makes every tile again from the log. They must agree with the newest checkpoint."""
         saved = self.state.load()
         self.state.clear(saved, saved.recovery)
         return self.update()
 
-    def latest(self) -> Published | None:
+    def latest(self) -> PublishedCheckpoint | None:
+        """The newest checkpoint, with the cosignatures that it has so far."""
         return self._published(self._cosigned(self.state.load().checkpoint))
 
-    def witnessed(self) -> Published | None:
+    def witnessed(self) -> PublishedCheckpoint | None:
         """The newest checkpoint with the policy's quorum, or the newest if none is needed."""
         if not self.policy or not self.policy.needs_witnesses:
             return self.latest()
@@ -97,26 +83,32 @@ class TransparencyLog:
                 return self._published(note)
         return None
 
-    def served(self) -> Published | None:
+    def served(self) -> PublishedCheckpoint | None:
         """The newest checkpoint, or for a moment the one before, while witnesses cosign it."""
         saved = self.state.load()
-        return self._published(self._cosigned(saved.witnessed if saved.held else saved.checkpoint))
+        note = saved.witnessed if saved.held else saved.checkpoint
+        return self._published(self._cosigned(note))
 
-    def covering(self, position: int) -> Published | None:
-        """A checkpoint that covers a position, and that has its quorum if there is such a one."""
+    def covering(self, position: int) -> PublishedCheckpoint | None:
+        """A checkpoint that covers a position. One with a quorum is preferred."""
         for find in (self.witnessed, self.served):
             if (published := find()) and published.size >= position:
                 return published
         return None
 
     def has_quorum(self, note: Note) -> bool:
-        """Goes by the keys' ids, as a cosignature is checked before it is saved."""
+        """Whether a note has cosignatures from a quorum of the policy's witnesses.
+
+        Only the keys' ids are compared, since a cosignature is verified before it is saved.
+        """
         policy = self.policy
         return policy is not None and policy.is_met(
             witness.name for witness in policy.witnesses if note.signatures_by(witness.key)
         )
 
-    def inclusion_proof(self, position: int, published: Published | None = None) -> str | None:
+    def inclusion_proof(
+        self, position: int, published: PublishedCheckpoint | None = None
+    ) -> str | None:
         """A `tlog-proof` for a commit, or None until a checkpoint and the tiles cover it."""
         published = published or self.covering(position)
         if not published or not 1 <= position <= published.size <= self.state.load().size:
@@ -140,27 +132,29 @@ class TransparencyLog:
     def tile(self, path: TilePath) -> bytes | None:
         """A tile or an entry bundle, or None if the tree is not that large."""
         size = self.state.load().size
-        return (
-            self.state.tree(size).served(path) if path.width <= path.tile.width_at(size) else None
-        )
+        if path.width > path.tile.width_at(size):
+            return None
+        return self.state.tree(size).served(path)
 
     def key(self) -> VerifierKey | None:
-        origins = self.origins.all()
-        return self.origins.signer(origins[-1]).key if origins else None
+        """The verifier key of the current origin."""
+        current = self._current_origin()
+        return self.origins.signer(current).key if current else None
 
-    def has_left(self, origin: str) -> bool:
+    def is_superseded(self, origin: str) -> bool:
         """Whether a later origin has begun, or is about to because of a loss."""
         if self._loss_detector.review().loss:
             return True
-        return all(each.name != origin for each in self.origins.all()[-1:])
+        current = self._current_origin()
+        return current is None or current.name != origin
 
     def master_key_id(self) -> str | None:
         """The master key that the log's key is derived from."""
-        origins = self.origins.all()
-        return origins[-1].key_id if origins else None
+        current = self._current_origin()
+        return current.key_id if current else None
 
-    def claims(self) -> list[OriginStatement]:
-        """What the casino states of each origin that the tree has reached, oldest first."""
+    def origin_claims(self) -> list[OriginStatement]:
+        """The unsigned statement of each origin that the tree has reached, oldest first."""
         origins, size = self.origins.all(), self.state.load().size
         found = []
         for previous, origin in zip([None, *origins], origins, strict=False):
@@ -175,15 +169,18 @@ class TransparencyLog:
         return jws.sign(self._keyring, ORIGIN, statement)
 
     def statements(self) -> list[str]:
-        return list(map(self.sign, self.claims()))
+        """The signed statement of each origin that the tree has reached, oldest first."""
+        return list(map(self.sign, self.origin_claims()))
 
     def statement(self, origin: str) -> str | None:
-        return next((self.sign(each) for each in self.claims() if each.origin == origin), None)
+        return next(
+            (self.sign(each) for each in self.origin_claims() if each.origin == origin), None
+        )
 
     def _statement(
         self, origin: Origin, previous: Origin | None, tree: Tree
     ) -> OriginStatement | None:
-        """Returns None until the tree holds the commit that began the origin."""
+        """Makes an origin's statement, or None until the tree holds the commit that began it."""
         size = origin.position - 1
         if size >= tree.size or origin_name(tree.entry(size).hex()) != origin.name:
             return None
@@ -198,6 +195,10 @@ class TransparencyLog:
             time=timestamp(origin.time),
         )
 
+    def _current_origin(self) -> Origin | None:
+        origins = self.origins.all()
+        return origins[-1] if origins else None
+
     def _tree(self, size: int) -> Tree:
         if size > self.state.load().size:
             raise NotReady(f"The tree has not reached {size:,} commits yet. Try again shortly.")
@@ -206,10 +207,12 @@ class TransparencyLog:
     def _cosigned(self, note: str | None) -> Note | None:
         return self.state.with_cosignatures(note) if note else None
 
-    def _published(self, note: Note | None) -> Published | None:
+    def _published(self, note: Note | None) -> PublishedCheckpoint | None:
         if note:
             checkpoint = checkpoint_in(note)
             for origin in self.origins.all():
                 if origin.name == checkpoint.origin:
-                    return Published(str(note), checkpoint, self.origins.signer(origin).key)
+                    return PublishedCheckpoint(
+                        checkpoint, str(note), self.origins.signer(origin).key
+                    )
         return None

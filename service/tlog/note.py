@@ -67,7 +67,7 @@ class VerifierKey(Struct, frozen=True):
 
 
 class Note(Struct, frozen=True):
-    """`text` is what was signed, and ends with a newline."""
+    """A signed note. `text` is what was signed, and ends with a newline."""
 
     text: str
     signatures: tuple[Signature, ...]

@@ -44,9 +44,10 @@ KEY = "key"
 
 
 class Origin(Struct, frozen=True):
-    """`position` and `time` are those of the commit that began it.
+    """A name under which checkpoints are signed, from one commit on.
 
-    `recovery` is the epoch of the latest recovery up to that commit, or 0.
+    `position` and `time` are those of the commit that began it. `recovery` is the epoch of the
+    latest recovery up to that commit, or 0.
     """
 
     name: str
@@ -58,7 +59,10 @@ class Origin(Struct, frozen=True):
 
 
 class Origins:
-    """`recoveries` is the type of aggregate whose stream `all` records each recovery."""
+    """Reads the origins from the log, and derives their signing keys.
+
+    `recoveries` is the type of aggregate whose stream `all` records each recovery.
+    """
 
     def __init__(
         self, handler: CommandHandler, keyring: Keyring, recoveries: AggregateType[Any, Any]
@@ -68,7 +72,7 @@ class Origins:
         self._cached: tuple[list[str], list[Origin]] = [], []
 
     def all(self) -> list[Origin]:
-        """Oldest first. An empty log has none."""
+        """Returns every origin, oldest first. An empty log has none."""
         heads = heads_in_redis(self._log, list(self._streams))
         cached_heads, origins = self._cached
         if heads != cached_heads or not origins:
@@ -96,13 +100,15 @@ class Origins:
         return self._keyring.ids[0]
 
     def _read(self, versions: list[int]) -> list[Origin]:
-        if not (opening := self._log.read(0, 1)):
+        if not (first := self._log.read(0, 1)):
             return []
         cause: Cause = "first"
         key_id, recovery = self._first_key_id, 0
-        time = header(opening[0]).time
-        origins = {1: Origin(origin_name(opening[0].hash), 1, time, cause, key_id, recovery)}
-        for entry, commit in sorted(self._beginnings(versions), key=lambda each: each[0].position):
+        time = header(first[0]).time
+        origins = {1: Origin(origin_name(first[0].hash), 1, time, cause, key_id, recovery)}
+        for entry, commit in sorted(
+            self._commits_that_begin_origins(versions), key=lambda each: each[0].position
+        ):
             event = commit.events[-1]
             if isinstance(event, KeyReplaced):
                 key_id, cause = event.key_id, "key_replaced"
@@ -114,7 +120,9 @@ class Origins:
             origins[position] = Origin(name, position, commit.time, cause, key_id, recovery)
         return list(origins.values())
 
-    def _beginnings(self, versions: list[int]) -> Iterator[tuple[Entry, Commit[Any]]]:
-        for (stream, kind), version in zip(self._streams.items(), versions, strict=True):
+    def _commits_that_begin_origins(
+        self, versions: list[int]
+    ) -> Iterator[tuple[Entry, Commit[Any]]]:
+        for (stream, aggregate_type), version in zip(self._streams.items(), versions, strict=True):
             for entry in self._log.scan_stream(stream, 0, version):
-                yield entry, kind.decode(entry)
+                yield entry, aggregate_type.decode(entry)

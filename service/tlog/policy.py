@@ -39,7 +39,10 @@ class Group(Struct, frozen=True):
 
 
 class Policy(Struct, frozen=True):
-    """A group's members come before it. `quorum` names a witness or a group, or is `none`."""
+    """A parsed policy. `quorum` names a witness or a group, or is `none`.
+
+    A group's members come before it in `groups`.
+    """
 
     logs: tuple[VerifierKey, ...]
     witnesses: tuple[Witness, ...]

@@ -16,7 +16,7 @@ MAX_PROOF_CHARACTERS = 2 * MAX_NOTE_CHARACTERS
 
 
 class Proof(Struct, frozen=True):
-    """`checkpoint` is the signed note. Nothing vouches for `extra`."""
+    """An inclusion proof. `checkpoint` is the signed note, and `extra` is not authenticated."""
 
     index: int
     hashes: Sequence[bytes]

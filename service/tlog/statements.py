@@ -1,6 +1,5 @@
-"""Origin statements: the casino's signed word on each origin's key, and on where it began."""
+"""Origin statements: the casino's signed claims about each origin's key, and where it began."""
 
-from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -17,10 +16,11 @@ Cause = Literal["first", "restore", "lost_tail", "failover", "operator", "key_re
 
 
 class OriginStatement(Struct, frozen=True):
-    """The origin shares its first `size` commits with `previous`, and they have this `root`.
+    """The claims of an origin statement.
 
-    The commit after those began it, at `time`. `kid` is the casino's signing key that comes from
-    the same master key as `key`, so whoever stole one has both.
+    The origin shares its first `size` commits with `previous`, and they have this `root`. The
+    commit after those began it, at `time`. `kid` is the casino's signing key that comes from the
+    same master key as `key`, so whoever stole one has both.
     """
 
     origin: str
@@ -59,9 +59,3 @@ def read_statement(token: str, keys: jws.PublicKeys | None) -> jws.Signed[Origin
     if (key.name, key.type) != (signed.claims.origin, ED25519):
         raise NotVerified("An origin statement names a key that is not its origin's.")
     return signed
-
-
-def statement_for(origin: str, tokens: Iterable[str]) -> str | None:
-    """Returns the statement that is about an origin. Who signed it is not checked."""
-    about = (token for token in tokens if read_statement(token, None).claims.origin == origin)
-    return next(about, None)

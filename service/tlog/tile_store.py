@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 from events.archive.catalogue import Catalogue
 from events.store import Store
-from service.tlog.merkle import HASH_BYTES, root_of
-from service.tlog.tiles import WIDTH, Tile, TreeDamaged, hashes_in, split
+from service.tlog.merkle import root_of
+from service.tlog.tiles import TILE_BYTES, WIDTH, Tile, TreeDamaged, hashes_in, split
 
 TILES_IN_OBJECT = WIDTH  # 2 MiB. It divides `WIDTH`, so that they all have one parent.
-TILE_BYTES = WIDTH * HASH_BYTES
 LEVELS = 8  # of the largest tree that there can be
 
 
@@ -76,5 +75,5 @@ def _first_in_object(tile: Tile) -> Tile:
 
 
 def _object_name(first: Tile, last_root: bytes) -> str:
-    """With the hash in its name, tiles from before a loss never overwrite those from after it."""
+    """Names an archived run of tiles. The hash keeps runs from before and after a loss apart."""
     return f"tlog/{first.level}/{first.number:012}-{last_root.hex()}.tiles"

@@ -15,6 +15,7 @@ from service.tlog.merkle import HASH_BYTES
 
 HEIGHT = 8
 WIDTH = 1 << HEIGHT
+TILE_BYTES = WIDTH * HASH_BYTES
 
 _PATH = re.compile(
     r"(?P<level>entries|0|[1-9][0-9]?)/(?P<index>(?!x000)(?:x[0-9]{3}/){0,6}[0-9]{3})"
@@ -62,6 +63,7 @@ def split(content: bytes) -> list[bytes]:
 
 
 def hashes_in(level: int, content: bytes) -> list[bytes]:
+    """Returns a stored tile's hashes. Level 0 stores entries, so they are hashed here."""
     return split(content) if level else list(map(merkle.leaf_hash, split(content)))
 
 
@@ -78,12 +80,14 @@ class Tree:
         return split(self._content(Tile(0, index // WIDTH)))[index % WIDTH]
 
     def served(self, path: TilePath) -> bytes:
+        """Returns a tile or an entry bundle in the form that is served."""
         content = self._content(path.tile)[: path.width * HASH_BYTES]
         if path.is_bundle:
             return b"".join(_ENTRY_LENGTH + entry for entry in split(content))
         return b"".join(hashes_in(path.tile.level, content))
 
     def subtree(self, height: int, start: int) -> bytes:
+        """Returns the root of the perfect subtree of that height whose first leaf is `start`."""
         level, within = divmod(height, HEIGHT)
         number, first = divmod(start >> HEIGHT * level, WIDTH)
         content = self._content(Tile(level, number))
@@ -94,15 +98,16 @@ class Tree:
         return merkle.compact_range(size, self.subtree).root()
 
     def extend(self, entries: Sequence[bytes]) -> None:
+        """Appends entries. Each tile that fills up adds its root to the level above."""
         changed: dict[Tile, bytes] = {}
         level, added = 0, entries
         while added:
             number = (self.size >> HEIGHT * level) // WIDTH
             row = self._content(Tile(level, number)) + b"".join(added)
             added = []
-            for start in range(0, len(row), WIDTH * HASH_BYTES):
-                changed[Tile(level, number)] = content = row[start : start + WIDTH * HASH_BYTES]
-                if len(content) == WIDTH * HASH_BYTES:
+            for start in range(0, len(row), TILE_BYTES):
+                changed[Tile(level, number)] = content = row[start : start + TILE_BYTES]
+                if len(content) == TILE_BYTES:
                     added.append(merkle.root_of(hashes_in(level, content)))
                 number += 1
             level += 1

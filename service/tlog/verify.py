@@ -1,12 +1,12 @@
 """Checks a checkpoint's signatures with no server or secret, and says what they establish."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from casino.times import Timestamp, timestamp
+from casino.times import Timestamp, optional_timestamp
 from service.signing import jws
-from service.tlog.checkpoint import Checkpoint, checkpoint_in
+from service.tlog.checkpoint import WithCheckpoint, checkpoint_in
 from service.tlog.cosignature import verify_cosignature
 from service.tlog.errors import NotVerified
 from service.tlog.note import Note, VerifierKey, parse_note
@@ -19,32 +19,21 @@ class Cosignature(Struct, frozen=True):
     time: int  # in seconds since 1970, by the witness's clock
 
 
-class VerifiedCheckpoint(Struct, frozen=True):
-    """`intact`: the log's signature was checked. `confirmed`: with a key that the verifier trusts.
+class VerifiedCheckpoint(WithCheckpoint, frozen=True):
+    """What a checkpoint's signatures establish.
 
-    `quorum` is None without a policy, and True under `quorum none`. If the log's key has a
-    `retired_at`, it is confirmed only by a quorum of cosignatures from before that time.
+    It is `intact` if the log's signature was checked, and `confirmed` if that was with a key that
+    the verifier trusts. `quorum` is None without a policy, and True under `quorum none`. If the
+    log's key has a `retired_at`, it is confirmed only by a quorum of cosignatures from before that
+    time.
     """
 
-    checkpoint: Checkpoint
     intact: bool
     confirmed: bool
     statement: OriginStatement | None
     cosignatures: tuple[Cosignature, ...]
     quorum: bool | None
     retired_at: Timestamp | None = None
-
-    @property
-    def origin(self) -> str:
-        return self.checkpoint.origin
-
-    @property
-    def size(self) -> int:
-        return self.checkpoint.size
-
-    @property
-    def root(self) -> bytes:
-        return self.checkpoint.root
 
 
 def verify_checkpoint(
@@ -53,14 +42,16 @@ def verify_checkpoint(
     keys: jws.PublicKeys | None = None,
     policy: Policy | None = None,
 ) -> VerifiedCheckpoint:
-    """The log's key comes from the policy, or from an origin statement, which `keys` confirm.
+    """Checks a checkpoint's signature and cosignatures.
 
-    Raises `NotVerified` if a known key's signature is wrong, or the log's is missing.
+    The log's key comes from the policy, or from an origin statement, which `keys` confirm. Raises
+    `NotVerified` if a known key's signature is wrong, or the log's is missing.
     """
     note = parse_note(text)
     checkpoint = checkpoint_in(note)
     intact = confirmed = False
-    if listed := [key for key in (policy.logs if policy else ()) if key.name == checkpoint.origin]:
+    listed = [key for key in policy.logs if key.name == checkpoint.origin] if policy else []
+    if listed:
         _require_signature(note, listed, "the policy lists")
         intact = confirmed = True
     claims = None
@@ -74,13 +65,19 @@ def verify_checkpoint(
     cosignatures = tuple(cosignatures_on(note, policy)) if policy else ()
     quorum = policy.is_met(each.witness for each in cosignatures) if policy else None
     retired_at = keys[claims.kid].retired_at if claims and keys and claims.kid in keys else None
-    if retired_at is None:
-        return VerifiedCheckpoint(checkpoint, intact, confirmed, claims, cosignatures, quorum)
-    in_time = [each.witness for each in cosignatures if (each.time + 1) * 1000 <= retired_at]
-    confirmed = bool(confirmed and policy and policy.needs_witnesses and policy.is_met(in_time))
+    if retired_at is not None:
+        confirmed = confirmed and _has_quorum_before(retired_at, cosignatures, policy)
     return VerifiedCheckpoint(
-        checkpoint, intact, confirmed, claims, cosignatures, quorum, timestamp(retired_at)
+        checkpoint, intact, confirmed, claims, cosignatures, quorum, optional_timestamp(retired_at)
     )
+
+
+def _has_quorum_before(
+    time: int, cosignatures: Iterable[Cosignature], policy: Policy | None
+) -> bool:
+    """Whether a quorum had cosigned by `time`. A cosignature counts from the end of its second."""
+    in_time = [each.witness for each in cosignatures if (each.time + 1) * 1000 <= time]
+    return policy is not None and policy.needs_witnesses and policy.is_met(in_time)
 
 
 def cosignatures_on(note: Note, policy: Policy) -> Iterator[Cosignature]:

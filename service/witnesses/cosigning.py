@@ -15,7 +15,7 @@ from service.tlog.fields import parse_size
 from service.tlog.log import TransparencyLog
 from service.tlog.note import Note, Signature, parse_note
 from service.tlog.policy import Witness
-from service.tlog.state import WitnessRecord, WitnessState
+from service.tlog.tree_store import WitnessRecord, WitnessState
 from service.witnesses.client import Response, Unreachable, WitnessClient
 
 POLL_S = 0.1
@@ -34,7 +34,7 @@ class _Failure(Exception):
         self.state, self.error = state, error
 
 
-class Cosigner:
+class WitnessUpdater:
     """Keeps one witness up to date."""
 
     def __init__(self, tlog: TransparencyLog, witness: Witness, witnesses: int) -> None:
@@ -86,7 +86,10 @@ class Cosigner:
         raise _Failure("unreachable", "It answered 409 again and again.")
 
     def _newest_covering(self, size: int, origin: str) -> Note:
-        """Another worker may have sent a later checkpoint. If there is none, someone else has."""
+        """Returns the newest checkpoint, for a witness that has already cosigned `size` commits.
+
+        Another worker may have sent it that one. If ours is smaller, the witness has seen a fork.
+        """
         newest = self._tlog.state.load().checkpoint
         if newest and (found := parse_checkpoint(newest)).origin == origin and found.size >= size:
             return parse_note(newest)
@@ -118,11 +121,11 @@ class Cosigner:
             state.save_witnessed(checkpoint, cosigned)
 
     def _save_failure(self, sent: Checkpoint, before: WitnessRecord, failure: _Failure) -> None:
-        """Only a cosignature ends the alarm for a fork: an outage afterwards must not hide it."""
+        """Records and logs a failure, unless a fork is on record, which it must not hide."""
         record = replace(before, state=failure.state, error=failure.error)
         if record == before or before.state == "fork":
             return
-        if self._tlog.has_left(sent.origin):
+        if self._tlog.is_superseded(sent.origin):
             return  # after a loss the witness is rightly ahead, and the next origin starts afresh
         self._tlog.state.save_witness(sent.origin, self.witness.key, record, "", self._witnesses)
         log = structlog.get_logger(witness=self.witness.name, error=failure.error)
@@ -132,24 +135,24 @@ class Cosigner:
             log.warning("A witness did not cosign")
 
 
-def cosigners(tlog: TransparencyLog) -> list[Cosigner]:
-    """One for each witness of the policy. Raises `SetupError` if that is not usable."""
+def witness_updaters(tlog: TransparencyLog) -> list[WitnessUpdater]:
+    """Returns one for each witness of the policy. Raises `SetupError` if that is not usable."""
     witnesses = tlog.policy.witnesses if tlog.policy else ()
-    return [Cosigner(tlog, witness, len(witnesses)) for witness in witnesses]
+    return [WitnessUpdater(tlog, witness, len(witnesses)) for witness in witnesses]
 
 
 def cosign_now(tlog: TransparencyLog) -> None:
     """Brings every witness up to the newest checkpoint, but for those that fail."""
 
-    def catch_up(cosigner: Cosigner) -> None:
-        with closing(cosigner.client):
-            cosigner.step()  # with the common checkpoint, unless it has that
-            if tlog.state.witness(cosigner.witness.key).state == "ok":
-                cosigner.step()
+    def catch_up(updater: WitnessUpdater) -> None:
+        with closing(updater.client):
+            updater.step()  # with the common checkpoint, unless it has that
+            if tlog.state.witness(updater.witness.key).state == "ok":
+                updater.step()
 
-    if all_of_them := cosigners(tlog):
-        with ThreadPoolExecutor(len(all_of_them)) as threads:
-            list(threads.map(catch_up, all_of_them))
+    if updaters := witness_updaters(tlog):
+        with ThreadPoolExecutor(len(updaters)) as threads:
+            list(threads.map(catch_up, updaters))
 
 
 def _size_in(response: Response) -> int:

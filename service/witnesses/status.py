@@ -8,7 +8,7 @@ from events.log import Log
 from service.clock.sources import Clock
 from service.tlog.checkpoint import parse_checkpoint
 from service.tlog.log import TransparencyLog
-from service.tlog.state import WitnessState
+from service.tlog.tree_store import WitnessState
 
 
 class WitnessStatus(Struct, frozen=True):
@@ -42,12 +42,15 @@ class TlogStatus(Struct, frozen=True):
 def status(tlog: TransparencyLog, log: Log, clock: Clock) -> TlogStatus:
     policy, key = tlog.policy, tlog.key()
     # Each is read before what it lags behind, so that no lag is negative.
-    witnessed = tlog.witnessed() if policy and policy.needs_witnesses else None
-    records = (
-        {each.name: tlog.state.witness(each.key) for each in policy.witnesses} if policy else {}
-    )
+    quorum_size = None
+    if policy and policy.needs_witnesses:
+        witnessed = tlog.witnessed()
+        quorum_size = witnessed.size if witnessed else 0
+    listed = policy.witnesses if policy else ()
+    records = {witness.name: tlog.state.witness(witness.key) for witness in listed}
     saved = tlog.state.load()
-    size, end = parse_checkpoint(saved.checkpoint).size if saved.checkpoint else 0, log.position()
+    size = parse_checkpoint(saved.checkpoint).size if saved.checkpoint else 0
+    end = log.position()
     witnesses = [
         WitnessStatus(
             name,
@@ -60,9 +63,6 @@ def status(tlog: TransparencyLog, log: Log, clock: Clock) -> TlogStatus:
         )
         for name, record in records.items()
     ]
-    quorum_size = None
-    if policy and policy.needs_witnesses:
-        quorum_size = witnessed.size if witnessed else 0
     return TlogStatus(
         origin=key.name if key else None,
         key=str(key) if key else None,

@@ -37,6 +37,6 @@ def test_open_rounds_are_voided_unless_every_replica_had_to_confirm(group, tmp_p
         assert some.another_process().operator.view()["round"]["number"] == 2  # and only once
         for casino, causes in [(some, ["first", "failover"]), (every, ["first"])]:
             until(casino.house.tlog.update)
-            assert [origin.cause for origin in casino.house.tlog.claims()] == causes
+            assert [origin.cause for origin in casino.house.tlog.origin_claims()] == causes
         assert "failover may have lost" in some.cli("audit").output
         assert [casino.cli("audit").exit_code for casino in (some, every)] == [0, 0]

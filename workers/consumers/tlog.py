@@ -7,8 +7,8 @@ from contextlib import closing
 from events.log import Log
 from service.tlog.builder import NotReady
 from service.tlog.log import TransparencyLog
-from service.tlog.state import INTERVAL_MS
-from service.witnesses.cosigning import Cosigner
+from service.tlog.tree_store import INTERVAL_MS
+from service.witnesses.cosigning import WitnessUpdater
 from workers.loop import keep_going
 
 WAIT_MS = 500
@@ -39,12 +39,12 @@ def archive_tiles(tlog: TransparencyLog, log: Log, stop: threading.Event) -> flo
     return ARCHIVE_EVERY_S
 
 
-def ask_witnesses(cosigners: list[Cosigner], stop: threading.Event) -> None:
-    def ask(cosigner: Cosigner) -> None:
-        with closing(cosigner.client):
-            keep_going(f"witness {cosigner.witness.name}", cosigner.step, stop)
+def ask_witnesses(updaters: list[WitnessUpdater], stop: threading.Event) -> None:
+    def ask(updater: WitnessUpdater) -> None:
+        with closing(updater.client):
+            keep_going(f"witness {updater.witness.name}", updater.step, stop)
 
-    threads = [threading.Thread(target=ask, args=[each], daemon=True) for each in cosigners]
+    threads = [threading.Thread(target=ask, args=[each], daemon=True) for each in updaters]
     for thread in threads:
         thread.start()
     stop.wait()

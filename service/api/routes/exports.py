@@ -71,7 +71,7 @@ def get_export(call: Call) -> flask.Response:
         export = Export(house.log, house.tlog, house.keyring, plan)
         slot = held.pop_all()
     headers = {"Content-Disposition": f'attachment; filename="{export.file_name}"'}
-    body = _with_rests(export.pieces(), slot)
+    body = _with_rests(export.chunks(), slot)
     response = flask.Response(body, content_type=MEDIA_TYPE, headers=headers)
     response.call_on_close(slot.close)  # the body may never be read
     return response

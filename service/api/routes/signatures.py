@@ -20,7 +20,7 @@ from service.signing import checkpoints, jws
 from service.signing.receipts import ending_entry, sign_commitment, sign_receipt
 from service.signing.retirement import load_retirements
 from service.tlog.fields import encode
-from service.tlog.log import Published, TransparencyLog
+from service.tlog.log import PublishedCheckpoint, TransparencyLog
 
 
 class SignedCommitment(Struct, frozen=True):
@@ -144,7 +144,7 @@ def _tlog_proofs(
 
 
 def _consistency(
-    tlog: TransparencyLog, published: Published, kept_size: int | None
+    tlog: TransparencyLog, published: PublishedCheckpoint, kept_size: int | None
 ) -> ReceiptConsistency | None:
     if kept_size is None or kept_size > (tlog.latest() or published).size:
         return None

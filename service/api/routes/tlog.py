@@ -175,7 +175,10 @@ def list_tlog_origins(call: Call) -> SignedOrigins:
     """
     tlog = call.house.tlog
     return SignedOrigins(
-        [SignedOrigin(each.origin, each.key, each.cause, tlog.sign(each)) for each in tlog.claims()]
+        [
+            SignedOrigin(each.origin, each.key, each.cause, tlog.sign(each))
+            for each in tlog.origin_claims()
+        ]
     )
 
 

@@ -36,7 +36,7 @@ class Closes:
     """The closes that the log records at this moment. Make a new one for each piece of work."""
 
     def __init__(self, log: Log, keyring: Keyring) -> None:
-        self._log, self.keys = log, jws.public_keys(keyring)
+        self._log, self.keys = log, jws.keys_without_retirements(keyring)
         self._files = Files(log.store)
         self._read: dict[int, Close | None] = {}
         self._records: dict[int, CloseSigned] = {}

@@ -6,7 +6,7 @@ from service.audit.assurance import STILL_TRUSTED, Assurance
 from service.audit.exports.records import Statement
 from service.audit.exports.verdict import ExportVerdict
 from service.signing import jws
-from service.tlog.history import LOSSES
+from service.tlog.forks import LOSSES
 
 
 def assure(

@@ -18,10 +18,10 @@ from service.audit.rules.round import Round
 from service.audit.verify import receipt_fault
 from service.settings import SetupError
 from service.signing import claims, jws
-from service.tlog import history
+from service.tlog import forks
 from service.tlog.checkpoint import parse_checkpoint
 from service.tlog.errors import Malformed, NotVerified
-from service.tlog.history import LOSSES
+from service.tlog.forks import LOSSES
 from service.tlog.note import parse_note
 from service.tlog.policy import Policy
 from service.tlog.statements import OriginStatement, read_statement
@@ -140,7 +140,7 @@ class Comparisons:
 
     def _compare_tree(self, note: str) -> Comparison:
         tree, kept = self._tree, parse_checkpoint(note)
-        found = history.compare(kept, tree.checkpoint.origin, self._origins, tree.root_at)
+        found = forks.compare(kept, tree.checkpoint.origin, self._origins, tree.root_at)
         if found.relation == "same":
             return Comparison("checkpoint", kept.size, "same", found.reason)
         if found.relation == "restored":
@@ -163,7 +163,7 @@ class Comparisons:
         advice = f"Ask for an export with --checkpoint FILE, or ?checkpoint={kept.size}."
         return Comparison("checkpoint", kept.size, "unchecked", f"{found.reason}{shorter} {advice}")
 
-    def _compare_with_loss(self, note: str, found: history.Comparison) -> Comparison:
+    def _compare_with_loss(self, note: str, found: forks.Comparison) -> Comparison:
         size = parse_checkpoint(note).size
         losses = [loss for loss in self._tree.losses if found.shared <= loss.size < size]
         cosigned = self._first_cosigned(note)

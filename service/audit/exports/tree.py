@@ -8,7 +8,7 @@ from service.audit.rules.walk import RECOVERIES
 from service.signing import jws
 from service.tlog.checkpoint import parse_checkpoint
 from service.tlog.errors import NotVerified
-from service.tlog.history import LOSSES
+from service.tlog.forks import LOSSES
 from service.tlog.merkle import CompactRange, leaf_hash, verify_consistency, verify_inclusion
 from service.tlog.policy import Policy
 from service.tlog.statements import OriginStatement, origin_name, read_statement

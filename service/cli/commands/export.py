@@ -71,7 +71,7 @@ def command(
             cosign_now(house.tlog)
             plan = plan_export(house.handler, house.tlog, house.keyring, period, sorted(sizes))
             export = Export(house.log, house.tlog, house.keyring, plan)
-            out.writelines(export.pieces(progress))
+            out.writelines(export.chunks(progress))
         witnessed = house.tlog.witnessed()
     run = f"positions {plan.after + 1:,} to {plan.until:,}"
     click.echo(f"Exported {run} to {file} ({file.stat().st_size:,} bytes).")

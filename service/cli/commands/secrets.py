@@ -8,8 +8,8 @@ import click
 from casino.times import milliseconds, timestamp
 from service.process import flags
 from service.process.heartbeat import Process, live_processes
-from service.signing.retirement import load_retirements, retire, still_using
-from service.signing.rotation import require_keys, rotate
+from service.signing.retirement import load_retirements, retire
+from service.signing.rotation import require_keys, rotate, still_using
 from service.startup import visit
 
 

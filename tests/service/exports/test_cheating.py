@@ -135,7 +135,7 @@ def test_a_declared_restore_does_not_excuse_a_change_from_before_it(casino, outs
 def test_a_restore_that_the_log_does_not_record_is_no_excuse(casino, outsider):
     played(casino, rounds=1)
     tlog, export = casino.house.tlog, outsider.export()
-    (first,) = tlog.claims()
+    (first,) = tlog.origin_claims()
     key = str(Signer("redfelt/made-up", bytes(32)).key)
     loss = replace(first, origin="redfelt/made-up", key=key, cause="restore", size=3)
     forged = outsider.forged(export, lambda lines: lines[0]["origins"].append(tlog.sign(loss)))
@@ -147,7 +147,7 @@ def test_a_restore_that_is_made_up_outside_the_export_is_not_called_one(casino, 
     close(casino)
     tlog, export = casino.house.tlog, outsider.export(**{"from": moment(casino)})
     casino.play(players)
-    (first,) = tlog.claims()
+    (first,) = tlog.origin_claims()
     key = str(Signer("redfelt/made-up", bytes(32)).key)
     loss = replace(first, origin="redfelt/made-up", key=key, cause="restore", size=3)
     loss = replace(loss, time=moment(casino))

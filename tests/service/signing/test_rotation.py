@@ -54,7 +54,9 @@ def test_a_running_process_takes_the_new_key_and_all_that_the_old_one_made_still
     assert sealing_key(casino) == old
     assert restarted.play([type(ann)(restarted, ann.token, "ann")])["status"] == "settled"
     assert sealing_key(casino) == house.keyring.current_id
-    assert jws.verify(receipt, RECEIPT, Receipt, jws.public_keys(restarted.house.keyring)).confirmed
+    assert jws.verify(
+        receipt, RECEIPT, Receipt, jws.keys_without_retirements(restarted.house.keyring)
+    ).confirmed
     assert secret_of(restarted.house.keyring, all_webhooks(house.handler)[id].created) == secret
     with restarted.anyone.send("GET", stream) as answer:
         assert answer.status_code == 200

@@ -73,7 +73,7 @@ def test_an_altered_receipt_fails_here_and_elsewhere(casino, players):
 
 def test_a_signer_is_confirmed_only_by_given_keys(casino, tmp_path):
     claims = Checkpoint("redfelt", 1, "00", "2026-01-05T20:15:00.000Z")
-    ours = jws.public_keys(casino.house.keyring)
+    ours = jws.keys_without_retirements(casino.house.keyring)
     theirs = jws.sign(Keyring.create(tmp_path / "other.json"), CHECKPOINT, claims)
     honest = jws.sign(casino.house.keyring, CHECKPOINT, claims)
 

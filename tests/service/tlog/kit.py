@@ -11,7 +11,7 @@ from events import append as a
 from events.commit import GENESIS, Actor, Commit, chain
 from service.signing import jws
 from service.tlog.checkpoint import Checkpoint, parse_checkpoint
-from service.tlog.history import compare
+from service.tlog.forks import compare
 from service.tlog.merkle import leaf_hash, root_of
 from service.tlog.note import ED25519_COSIGNATURE, Signature, Signer, VerifierKey, parse_note
 from service.tlog.statements import read_statement

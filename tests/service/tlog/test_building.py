@@ -72,7 +72,7 @@ def test_a_backlog_is_saved_in_steps_and_signed_only_at_its_end(casino, monkeypa
 
 
 def test_a_worker_waits_out_the_interval_that_another_began(casino, monkeypatch):
-    monkeypatch.setattr("service.tlog.state.INTERVAL_MS", 60_000)
+    monkeypatch.setattr("service.tlog.tree_store.INTERVAL_MS", 60_000)
     fill(casino, 1)
     casino.house.tlog.update()
     fill(casino, 1)

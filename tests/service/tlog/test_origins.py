@@ -9,9 +9,8 @@ from service.signing import jws
 from service.tlog.builder import NotReady
 from service.tlog.checkpoint import Checkpoint
 from service.tlog.errors import NotVerified
-from service.tlog.history import compare
+from service.tlog.forks import compare
 from service.tlog.policy import parse_policy
-from service.tlog.statements import statement_for
 from service.tlog.verify import verify_checkpoint
 from tests.service.audit.forgery import pay_wrongly, won_at_croupier
 from tests.service.storage.kit import assert_clean, beside, copy_of, own_casino, refusal, succeed
@@ -29,7 +28,7 @@ def restored(casino, file, name="copy"):
 
 def verified(casino, note, policy=None):
     tlog = casino.house.tlog
-    statement = statement_for(note.partition("\n")[0], tlog.statements())
+    statement = tlog.statement(note.partition("\n")[0])
     return verify_checkpoint(note, statement, jws.published_keys(casino.house.keyring), policy)
 
 
@@ -61,8 +60,8 @@ def test_a_restore_begins_an_origin_and_says_what_it_dropped(casino, tmp_path):
     late = tlog.update()
     with restored(casino, file) as copy, restored(casino, file, "again") as again:
         now = copy.house.tlog.update()
-        first, second = copy.house.tlog.claims()
-        assert first == tlog.claims()[0]
+        first, second = copy.house.tlog.origin_claims()
+        assert first == tlog.origin_claims()[0]
         assert (second.cause, second.previous) == ("restore", early.origin)
         assert (second.size, second.root_hash) == (early.size, early.root)
         assert verified(copy, now.note).confirmed
@@ -114,7 +113,7 @@ def test_statements_that_disagree_with_each_other_or_the_log_are_a_fork(casino):
     fill(casino, 3)
     casino.house.recovery.report_loss("")
     tlog = casino.house.tlog
-    origin, (first, second) = tlog.update().origin, tlog.claims()
+    origin, (first, second) = tlog.update().origin, tlog.origin_claims()
     kept = Checkpoint(first.origin, 9, bytes(32))
 
     def relation(statements, root):
@@ -142,7 +141,10 @@ def test_after_a_lost_tail_nothing_more_is_signed_under_the_old_origin(tmp_path)
             tlog.update()
         casino.house.recovery.finish()
         assert tlog.update().origin != lost.origin
-        assert (tlog.claims()[-1].cause, tlog.latest().root) == ("lost_tail", root_of_log(casino))
+        assert (tlog.origin_claims()[-1].cause, tlog.latest().root) == (
+            "lost_tail",
+            root_of_log(casino),
+        )
         assert compared(casino, lost.note).relation == "restored"
 
 
@@ -190,7 +192,7 @@ def test_a_retired_key_signs_nothing_more_even_after_a_restore(casino, tmp_path)
     rotate(casino)
     keyring.retire(leaked, casino.clock.now)
     assert verified(casino, tlog.update().note).confirmed
-    assert tlog.claims()[-1].cause == "key_replaced"
+    assert tlog.origin_claims()[-1].cause == "key_replaced"
     with restored(casino, file) as copy:
         assert verified(copy, copy.house.tlog.update().note).confirmed
         assert copy.house.tlog.master_key_id() == keyring.current_id

@@ -9,7 +9,7 @@ import pytest
 from service.tlog.policy import parse_policy
 from service.tlog.verify import verify_checkpoint
 from service.witnesses import client
-from service.witnesses.cosigning import cosign_now, cosigners
+from service.witnesses.cosigning import cosign_now, witness_updaters
 from tests.running import Up, eventually
 from tests.served import Served
 from tests.service.audit.forgery import pay_wrongly, won_at_croupier
@@ -157,7 +157,7 @@ def test_a_silent_witness_is_given_up_on_and_asked_less_and_less(process, witnes
     monkeypatch.setattr(client, "TIMEOUT_S", 0.02)
     witnesses[0].awake.clear()
     grow(process)
-    silent, _ = cosigners(process.house.tlog)
+    silent, _ = witness_updaters(process.house.tlog)
     assert [silent.step() for _ in range(3)] == [0.5, 1, 2]
     assert states(process.auditor) == ["unreachable", "waiting"]
 
@@ -165,16 +165,16 @@ def test_a_silent_witness_is_given_up_on_and_asked_less_and_less(process, witnes
 def test_slow_witnesses_that_skip_different_checkpoints_still_make_a_quorum(process):
     tlog = process.house.tlog
     common = grow(process)
-    for cosigner in cosigners(tlog) * 2:
+    for updater in witness_updaters(tlog) * 2:
         grow(process)
-        cosigner.step()
+        updater.step()
     assert tlog.witnessed().checkpoint == common.checkpoint
     assert cosigned_by(process, tlog.covering(common.size).note) == ["a", "b"]
     assert tlog.covering(common.size + 1) == tlog.latest()
 
 
 def test_a_checkpoint_waits_a_moment_for_its_quorum_and_no_longer(process, monkeypatch):
-    monkeypatch.setattr("service.tlog.state.INTERVAL_MS", 60_000)
+    monkeypatch.setattr("service.tlog.tree_store.INTERVAL_MS", 60_000)
     tlog, store = process.house.tlog, process.house.store
     first = grow(process)
     assert tlog.served().size == first.size
@@ -199,7 +199,7 @@ def test_a_cosignature_for_an_origin_that_has_ended_is_dropped(process, witnesse
     tlog, (slow, _) = process.house.tlog, witnesses
     grow(process)
     slow.awake.clear()
-    asking = threading.Thread(target=cosigners(tlog)[0].step)
+    asking = threading.Thread(target=witness_updaters(tlog)[0].step)
     asking.start()
     eventually(lambda: slow.asked)
     process.house.recovery.report_loss("")
@@ -214,7 +214,7 @@ def working(house):
     stop = threading.Event()
     loops = [
         partial(keep_going, "tlog", partial(grow_tree, house.tlog, house.log)),
-        partial(ask_witnesses, cosigners(house.tlog)),
+        partial(ask_witnesses, witness_updaters(house.tlog)),
     ]
     threads = [threading.Thread(target=loop, args=[stop]) for loop in loops]
     for thread in threads:
@@ -229,7 +229,7 @@ def working(house):
 
 def test_a_witness_that_hangs_delays_neither_the_log_nor_the_other(process, witnesses, monkeypatch):
     monkeypatch.setattr(client, "TIMEOUT_S", 600)
-    monkeypatch.setattr("service.tlog.state.INTERVAL_MS", 20)
+    monkeypatch.setattr("service.tlog.tree_store.INTERVAL_MS", 20)
     hung, quick = witnesses
     hung.awake.clear()
     with working(process.house):

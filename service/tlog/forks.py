@@ -20,9 +20,10 @@ LOSSES = {
 
 
 class Comparison(Struct, frozen=True):
-    """Of the kept checkpoint's commits, the log still has `shared`, and has lost `dropped`.
+    """How a kept checkpoint relates to today's log.
 
-    Only `same` proves anything. With `restored`, both counts are the casino's word.
+    Of the checkpoint's commits, the log still has `shared`, and has lost `dropped`. Only `same`
+    proves anything. With `restored`, both counts are the casino's own claim.
     """
 
     relation: Relation
@@ -49,18 +50,19 @@ def compare(
     if common is None:
         reason = f"No origin statement links the kept checkpoint's {kept.origin} with {origin}."
         return Comparison("unrelated", reason)
-    left, kept_left = ours[common], theirs[common]
-    shared = min([kept.size, *(each.size for each in (left, kept_left) if each)])
+    departure, kept_departure = ours[common], theirs[common]
+    departures = [each for each in (departure, kept_departure) if each]
+    shared = min([kept.size, *(each.size for each in departures)])
     if shared == kept.size:
         return _compare_roots(kept, root_at(kept.size))
-    if left is None:
+    if departure is None:
         return Comparison("unknown", "The kept checkpoint is from a later origin than this log.")
     # The kept origin may be a branch that a later restore dropped. Its statement has a root too.
-    for stated in (left, kept_left):
-        if stated and stated.size <= left.size and _contradicts(stated, root_at):
-            commits = f"the {stated.size:,} commits that the casino declared"
+    for statement in departures:
+        if statement.size <= departure.size and _contradicts(statement, root_at):
+            commits = f"the {statement.size:,} commits that the casino declared"
             return Comparison("fork", f"The log does not begin with {commits}.")
-    return _declared_loss(kept, left, shared)
+    return _declared_loss(kept, departure, shared)
 
 
 def _departures(
@@ -71,9 +73,12 @@ def _departures(
     Of the statements on the way it is the one with the least size: no more is shared than that.
     """
     found: dict[str, OriginStatement | None] = {origin: None}
-    while (statement := statements.get(origin)) and statement.previous not in (None, *found):
-        later, origin = found[origin], str(statement.previous)
-        found[origin] = later if later and later.size < statement.size else statement
+    while statement := statements.get(origin):
+        previous, later = statement.previous, found[origin]
+        if previous is None or previous in found:  # the first origin, or a forged cycle
+            break
+        found[previous] = later if later and later.size < statement.size else statement
+        origin = previous
     return found
 
 
@@ -91,18 +96,18 @@ def _compare_roots(kept: Checkpoint, root: bytes | None) -> Comparison:
     return Comparison("same", f"The log begins with {commits}.", kept.size)
 
 
-def _declared_loss(kept: Checkpoint, left: OriginStatement, shared: int) -> Comparison:
-    if left.cause not in LOSSES:
+def _declared_loss(kept: Checkpoint, departure: OriginStatement, shared: int) -> Comparison:
+    if departure.cause not in LOSSES:
         reason = (
-            f"The log left {left.previous} after {left.size:,} commits and declared no loss, "
-            f"yet the kept checkpoint has {kept.size:,}. It may be signed with a stolen key."
+            f"The log left {departure.previous} after {departure.size:,} commits and declared no "
+            f"loss, yet the kept checkpoint has {kept.size:,}. It may be signed with a stolen key."
         )
         return Comparison("fork", reason)
     dropped = kept.size - shared
     reason = (
-        f"The casino declared {LOSSES[left.cause]}, at {left.time}. That dropped {dropped:,} of "
-        f"the kept checkpoint's {kept.size:,} commits. It vouches for none of the rest, so a "
-        "rewritten log would look the same: check with a checkpoint that you kept earlier, of at "
-        f"most {shared:,} commits."
+        f"The casino declared {LOSSES[departure.cause]}, at {departure.time}. That dropped "
+        f"{dropped:,} of the kept checkpoint's {kept.size:,} commits. It vouches for none of the "
+        "rest, so a rewritten log would look the same: check with a checkpoint that you kept "
+        f"earlier, of at most {shared:,} commits."
     )
     return Comparison("restored", reason, shared, dropped)

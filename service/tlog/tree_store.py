@@ -23,11 +23,14 @@ KEPT_COSIGNATURES = 2 * COMMON_MS // INTERVAL_MS  # for each witness
 WitnessState = Literal["waiting", "ok", "unreachable", "refused", "fork"]
 
 
-class Saved(Struct, frozen=True):
-    """`recovery` is the epoch of the newest recovery that the tree's builder knew of.
+class SavedTree(Struct, frozen=True):
+    """The tree's state in Redis. `checkpoint`, `witnessed` and `common` are signed notes.
+
+    `checkpoint` is the newest, `witnessed` the newest with a quorum, and `common` the one that
+    every witness is sent. `recovery` is the epoch of the newest recovery that the builder knew of.
 
     `pause_ms` is what is left of the interval since `checkpoint` was signed. If `held`, the one
-    before had its quorum, so this one is likely to get its own in that time.
+    before had its quorum and is served for that time, in which this one is likely to get its own.
     """
 
     size: int
@@ -49,17 +52,18 @@ class WitnessRecord(Struct, frozen=True):
     error: str | None = None
 
 
-class TreeState:
+class TreeStore:
     def __init__(self, log: Log) -> None:
         store = log.store
         self._log, self._store = log, store
         self.tiles = TileStore(store)
         self._tree = store.key("tlog")
-        self._recent, self._common, self._cosignatures, self._witnesses = (
-            store.key(f"tlog:{name}") for name in ("recent", "common", "cosignatures", "witnesses")
-        )
+        self._recent = store.key("tlog:recent")
+        self._common = store.key("tlog:common")
+        self._cosignatures = store.key("tlog:cosignatures")
+        self._witnesses = store.key("tlog:witnesses")
 
-    def load(self) -> Saved:
+    def load(self) -> SavedTree:
         transaction = self._store.redis.pipeline()
         transaction.hmget(self._tree, ["size", "recovery", "checkpoint", "witnessed", "error"])
         transaction.get(self._common)
@@ -70,13 +74,19 @@ class TreeState:
         pause_ms = left_ms if 0 < left_ms <= INTERVAL_MS else 0  # more, if Redis's clock went back
         held = bool(pause_ms) and recent == b"hold"
         size, recovery = int(size or 0), int(recovery or 0)
-        return Saved(size, recovery, checkpoint, witnessed, error, common, pause_ms, held)
+        return SavedTree(size, recovery, checkpoint, witnessed, error, common, pause_ms, held)
 
     def tree(self, size: int) -> Tree:
         return Tree(size, self.tiles.read)
 
     def save(
-        self, before: Saved, tree: Tree, epoch: int, recovery: int, origin: str, note: str | None
+        self,
+        before: SavedTree,
+        tree: Tree,
+        epoch: int,
+        recovery: int,
+        origin: str,
+        note: str | None,
     ) -> bool:
         """Saves a grown tree and its checkpoint, unless another worker or a loss came between."""
         keys = [*self._log.guard_keys, self._tree, self.tiles.key]
@@ -87,7 +97,7 @@ class TreeState:
         tiles = [part for tile, stored in tree.changed.items() for part in (field_of(tile), stored)]
         return bool(self._store.run("save_tree", keys, [*position, *signed, *tiles]))
 
-    def clear(self, before: Saved, recovery: int) -> None:
+    def clear(self, before: SavedTree, recovery: int) -> None:
         self._store.run("clear_tree", [self._tree, self.tiles.key], [before.recovery, recovery])
 
     def set_error(self, error: str | None) -> None:
@@ -117,7 +127,10 @@ class TreeState:
     def save_witness(
         self, origin: str, key: VerifierKey, record: WitnessRecord, line: str, witnesses: int
     ) -> None:
-        """`line` is the cosignature at the record's size, or empty if there is no new one."""
+        """Saves a witness's record, and `line`, its cosignature, if that is not empty.
+
+        `witnesses` is how many the policy has, which sets how many cosignatures are kept.
+        """
         keys = [self._tree, self._cosignatures, self._witnesses]
         stored, kept = msgspec.json.encode(record), KEPT_COSIGNATURES * witnesses
         args = [origin, _field_of(key), stored, record.size, line, kept]
