@@ -1,7 +1,6 @@
-"""Compares the file with the ledger, and words the findings."""
+"""Compares the file with the ledger, and describes each finding."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from decimal import Decimal
 from typing import Literal
 
 from msgspec import Struct
@@ -11,6 +10,7 @@ from service.reconcile.matching import Pair, pairs
 from service.reconcile.movements import COMPARED, Booking, Line, Movement, Row
 from service.reconcile.staging import Staging
 from service.reconcile.statement import Statement
+from service.text.printing import major_units
 
 MAX_NAMED_PLAYERS = 10
 
@@ -28,7 +28,7 @@ Code = Literal[
 
 
 class Finding(Struct, frozen=True):
-    """`file` holds the lines concerned, and `ledger` our transaction."""
+    """One disagreement. `file` holds the lines concerned, and `ledger` the log's booking."""
 
     code: Code
     reference: str
@@ -39,7 +39,7 @@ class Finding(Struct, frozen=True):
 
 
 class Comparison:
-    """The counts are complete once `findings` is exhausted."""
+    """Yields the findings, and counts matches. The counts are complete once `findings` ends."""
 
     def __init__(
         self,
@@ -59,6 +59,11 @@ class Comparison:
     def findings(
         self, bookings: Iterable[tuple[int, Booking]], in_period: Callable[[int], bool]
     ) -> Iterator[Finding]:
+        """Takes the ledger's bookings, each with its time, and yields the findings.
+
+        A booking that no row could match is reported at once. The others are staged, and then
+        compared with the rows one reference at a time.
+        """
         for time, booking in bookings:
             is_expected = booking.type != "adjustment" and in_period(time)
             if not booking.reference.startswith(self._prefixes):
@@ -87,7 +92,7 @@ class Comparison:
             case "left_out":
                 yield self._left_out_but_booked(rows, pair.bookings[0])
             case "file_only":
-                yield self._missing_in_ledger(rows)
+                yield _finding("missing_in_ledger", rows, None, self._line_has(rows[0]))
             case "ledger_only":
                 yield self._missing_in_file(pair.bookings[0])
 
@@ -99,10 +104,7 @@ class Comparison:
             if fields := _differing(row, booking):
                 yield self._different(row, booking, fields)
             elif row.sign in self._reversal_signs:
-                detail = (
-                    f"Line {row.place} has a {self._describe(row)}.{self._reversal_remark(row)}"
-                )
-                yield _finding("opposite_sign", [row], booking, detail)
+                yield _finding("opposite_sign", [row], booking, self._line_has(row))
             elif row.unknown_status is not None and not self._has_one_status:
                 yield self._unknown_status(row, booking, row.unknown_status)
             else:
@@ -134,17 +136,14 @@ class Comparison:
         )
         return _finding("left_out_but_booked", rows, booking, detail)
 
-    def _missing_in_ledger(self, rows: list[Row]) -> Finding:
-        detail = (
-            f"Line {rows[0].place} has a {self._describe(rows[0])}.{self._reversal_remark(rows[0])}"
-        )
-        return _finding("missing_in_ledger", rows, None, detail)
-
     def _missing_in_file(self, booking: Booking) -> Finding:
         detail = f"The ledger has a {self._describe(booking)} at {booking.time}."
         if booking.status in ("pending", "parked"):
             detail += f" It is {booking.status}."
         return Finding("missing_in_file", booking.reference, booking.player, detail, [], booking)
+
+    def _line_has(self, row: Row) -> str:
+        return f"Line {row.place} has a {self._describe(row)}.{self._reversal_remark(row)}"
 
     def _reversal_remark(self, row: Row) -> str:
         if row.sign not in self._reversal_signs:
@@ -156,8 +155,8 @@ class Comparison:
         decimals = self._decimals.get(movement.currency)
         if decimals is None:
             return f"{movement.type} of {movement.amount} minor units of {movement.currency}"
-        major = Decimal(f"{movement.amount}E-{decimals}")
-        return f"{movement.type} of {major:f} {movement.currency}"
+        major = major_units(movement.amount, decimals, separator="")
+        return f"{movement.type} of {major} {movement.currency}"
 
 
 def _changed_by_a_spreadsheet(rows: list[Row], booking: Booking) -> Finding:

@@ -25,7 +25,10 @@ _Line = tuple[int, str]
 def records(
     file: IO[bytes], encoding: str | None, rank: Callable[[list[str]], tuple[int, int]]
 ) -> Iterator[Record]:
-    """Yields the records that are not blank. The delimiter is that of the best line by `rank`."""
+    """Yields the records that are not blank.
+
+    Each of the first lines is tried with each delimiter, and `rank` picks the headings.
+    """
     lines = _lines(as_text(file, encoding))
     top = list(islice(lines, MAX_TITLE_LINES + _HEADING_LINES))
     if not top:
@@ -71,11 +74,11 @@ def _next_chunk(text: IO[str], first: int) -> str:
 
 
 def _parsed(lines: Iterable[_Line], delimiter: str) -> Iterator[Record]:
-    """Parses strictly, or a stray quote would swallow the rows after it."""
+    """Parses lines into records. It is strict, or a stray quote would swallow the rows after it."""
     padding = re.compile(rf'" +(?={re.escape(delimiter)}|$)')
     start = size = 0  # of the record being read
 
-    def tidy() -> Iterator[str]:
+    def unpadded() -> Iterator[str]:
         nonlocal start, size
         for number, line in lines:
             start, size = start or number, size + len(line)
@@ -84,7 +87,9 @@ def _parsed(lines: Iterable[_Line], delimiter: str) -> Iterator[Record]:
             yield padding.sub('"', line) + "\n"
 
     try:
-        for cells in csv.reader(tidy(), delimiter=delimiter, skipinitialspace=True, strict=True):
+        for cells in csv.reader(
+            unpadded(), delimiter=delimiter, skipinitialspace=True, strict=True
+        ):
             yield start, cells
             start = size = 0
     except csv.Error as error:

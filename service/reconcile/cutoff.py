@@ -28,7 +28,7 @@ from service.reconcile.unmatched import UnmatchedRows
 class Step(Struct, frozen=True, gc=False):
     """What an event does to a movement. A deposit's one event is both its first and its last.
 
-    An adjustment is not expected in the file.
+    Only an adjustment has `is_expected` false: the file need not list it.
     """
 
     reference: str
@@ -62,19 +62,20 @@ class _Missing(Struct):
 
 
 class Cutoff:
-    """Pass the span's commits to `read`, and then call `commits`."""
+    """Finds the commits outside the span. Pass the span's to `read`, and then call `commits`."""
 
     def __init__(
         self, log: Log, span: Span, position: int, staging: Staging, type: MovementType
     ) -> None:
         self._log, self._span, self._position = log, span, position
         self._step_of = type.step_of
-        self._can_ask_index = type.is_indexed and _is_index_whole(log)
+        self._can_ask_index = type.is_indexed and _is_index_complete(log)
         self._staging, self._rows = staging, UnmatchedRows(staging)
         self._unfinished: defaultdict[str, _Missing] = defaultdict(_Missing)  # by stream
         self._versions: dict[str, int] = {}  # each stream's last in the span
 
     def read(self, entries: Iterable[Entry], in_period: Callable[[int], bool]) -> None:
+        """Notes which rows the span has, and which transfers begin or end outside it."""
         under_way: set[str] = set()
         for entry in entries:
             commit = PLAYERS.decode(entry)
@@ -99,7 +100,7 @@ class Cutoff:
             self._rows.keep(self._search(stream, missing))
         for player in self._rows.players():
             self._search_for_rows(player, PLAYERS.stream(player))
-        for player, stream in self._lookalikes():
+        for player, stream in self._lookalike_players():
             self._search_for_rows(player, stream)
         if any(self._rows.references("")):
             self._rows.keep(self._of_any_player())
@@ -114,6 +115,7 @@ class Cutoff:
                     self._rows.mark_found(player, found)
 
     def _of_any_player(self) -> Iterator[Entry]:
+        """Scans the rest of the log for rows that name no player."""
         log, span = self._log, self._span
         for entry in chain(log.scan(0, span.after), log.scan(span.until, self._position)):
             steps = self._steps(entry) if PLAYERS.id_of(entry.stream) else []
@@ -124,6 +126,7 @@ class Cutoff:
         return list(filter(None, map(self._step_of, PLAYERS.decode(entry).events)))
 
     def _search(self, stream: str, missing: _Missing) -> Iterator[Entry]:
+        """Yields a stream's commits with the missing references, nearest to the span first."""
         wanted = {as_saved(reference) for reference in missing.first | missing.last}
         unused = self._unused(stream, missing.first)
         if unused.issuperset(missing.first | missing.last):
@@ -139,7 +142,10 @@ class Cutoff:
                     missing.mark_found(step)
 
     def _unused(self, stream: str, references: set[str]) -> set[str]:
-        """Returns those that never moved money. A number may have, in another spelling."""
+        """Returns the references that the index shows to have never moved money.
+
+        A number is never among them, since it may have been used in another spelling.
+        """
         if not self._can_ask_index:
             return set()
         player = _player(stream)
@@ -155,13 +161,13 @@ class Cutoff:
         entries = self._log.scan_stream(stream, version, version_of(self._log.head(stream)))
         return takewhile(lambda entry: entry.position <= self._position, entries)
 
-    def _lookalikes(self) -> Iterator[tuple[str, str]]:
-        """Yields a lost row's player, and the stream of an id that a spreadsheet saves as that."""
-        lost = defaultdict(list)
+    def _lookalike_players(self) -> Iterator[tuple[str, str]]:
+        """Yields each unmatched numeric player id, with the stream of an id that looks like it."""
+        unmatched = defaultdict(list)
         for player in filter(is_numeric, self._rows.players()):
-            lost[as_saved(player)].append(player)
-        for stream, _ in self._log.heads(PLAYERS.stream("")) if lost else ():
-            for player in lost.get(as_saved(_player(stream)), ()):
+            unmatched[as_saved(player)].append(player)
+        for stream, _ in self._log.heads(PLAYERS.stream("")) if unmatched else ():
+            for player in unmatched.get(as_saved(_player(stream)), ()):
                 if player != _player(stream):
                     yield player, stream
 
@@ -170,7 +176,7 @@ def _player(stream: str) -> str:
     return stream.partition("/")[2]
 
 
-def _is_index_whole(log: Log) -> bool:
+def _is_index_complete(log: Log) -> bool:
     with suppress_damage():
         return log.has_every_claim()
     return False

@@ -1,9 +1,11 @@
-"""How a file is refused."""
+"""The error for a file that cannot be read, and quoting the file's text in messages."""
+
+from service.settings import SetupError
 
 MAX_ECHO = 64
 
 
-class Unreadable(Exception):
+class Unreadable(SetupError):
     """The file cannot be read without guessing."""
 
     def __init__(self, cause: str, line: int | None = None) -> None:

@@ -17,7 +17,7 @@ _OTHER_WAYS = {
 
 
 class Headings:
-    """A row, taken for the headings.
+    """A row of cells read as headings, with the column that each field would have.
 
     `columns` is by field, and `filters` by the headings of `--only`. `missing` has the heading of
     each column that is needed and not there, by field.
@@ -49,12 +49,12 @@ class Headings:
 
     @property
     def rank(self) -> tuple[int, int]:
-        """Is higher for a row that is more likely to be the headings."""
+        """Whether it has every needed column, and how many it has. The highest is the headings."""
         return not self.missing, len(self.columns.keys() - {"status"}) + len(self.filters)
 
     @property
     def unread_status(self) -> str | None:
-        """The heading of a column that may hold statuses, if the user has not spoken of any."""
+        """The heading of a column that may hold statuses, if no status column is read or mapped."""
         if "status" in self.columns or "status" in self._profile.map:
             return None
         used = {*self.columns.values(), *self.filters.values()}

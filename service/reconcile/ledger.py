@@ -1,19 +1,16 @@
-"""Our side: the wallet transactions, streamed from the log itself and not from a read model."""
+"""Streams the players' events that a comparison needs, from the log and not from a read model."""
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter
 
-from casino.player.events import Adjusted, PlayerEvent, Transaction
-from casino.times import timestamp
+from casino.player.events import PlayerEvent
 from events.commit import Entry
 from events.log import PAGE, Log
 from events.progress import Progress
 from service.audit.span import Span
 from service.commands.aggregate_types import PLAYERS
-from service.commands.wallets import TRANSACTION_TYPES
-from service.reconcile.cutoff import Cutoff, MovementType, Step
-from service.reconcile.movements import Booking
+from service.reconcile.cutoff import Cutoff, MovementType
 from service.reconcile.staging import Staging
 
 LoggedEvent = tuple[int, int, PlayerEvent]  # an event after its position and time
@@ -51,21 +48,3 @@ def player_events(
         commit = PLAYERS.decode(entry)
         for event in commit.events:
             yield entry.position, commit.time, event
-
-
-def _step(event: PlayerEvent) -> Step | None:
-    if not isinstance(event, Transaction):
-        return None
-    is_expected = not isinstance(event, Adjusted)
-    return Step(event.reference, is_first=True, is_last=True, is_expected=is_expected)
-
-
-PAYMENTS = MovementType(_step, is_indexed=True)
-
-
-def bookings(events: Iterable[LoggedEvent]) -> Iterator[tuple[int, Booking]]:
-    """Yields each transaction with its time in milliseconds."""
-    for position, time, e in events:
-        if isinstance(e, Transaction):
-            moved = (e.reference, e.player, TRANSACTION_TYPES[type(e)], e.currency, e.amount)
-            yield time, Booking(*moved, timestamp(time), position)

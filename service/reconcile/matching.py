@@ -13,7 +13,10 @@ PairType = Literal["same", "lookalike", "ambiguous", "left_out", "file_only", "l
 
 
 class Pair(Struct, frozen=True, gc=False):
-    """`rows` share a reference and a player. Only an ambiguous pair has several `bookings`."""
+    """Rows that share a reference and a player, and the booking that they were paired with.
+
+    Only an ambiguous pair has several `bookings`.
+    """
 
     type: PairType
     rows: list[Row]
@@ -21,33 +24,36 @@ class Pair(Struct, frozen=True, gc=False):
 
 
 def pairs(rows: list[Row], bookings: list[Booking], outside: set[Booking]) -> Iterator[Pair]:
-    """Yields the pairs, and what is left of each side. `outside` were booked outside the period."""
-    listed = _by_owner([row for row in rows if not row.left_out])
+    """Yields the pairs, and what is left of each side.
+
+    The rules are tried from the strictest down. `outside` are the bookings outside the period.
+    """
+    listed = _by_identity([row for row in rows if not row.left_out])
     unpaired = _Unpaired(bookings, outside)
-    for rule in (unpaired.same, unpaired.lookalikes, unpaired.under_another_player):
+    for rule in (unpaired.exact, unpaired.lookalikes, unpaired.under_another_player):
         if listed:
             found = rule(listed)
             yield from found
             for pair in found:
-                del listed[_owner(pair.rows[0])]
+                del listed[_identity(pair.rows[0])]
     yield from (Pair("file_only", each, []) for each in listed.values())
     if left_out := [row for row in rows if row.left_out]:
         # A failed attempt does not count against a booking that another row explains. A reversal
         # does, since it undid that row.
-        reversals = _by_owner([row for row in left_out if row.is_reversed])
-        attempts = _by_owner([row for row in left_out if not row.is_reversed])
-        found = _Unpaired(bookings, outside).same(reversals)
-        unpaired.take(found)
-        for pair in found + unpaired.same(attempts):
+        reversals = _by_identity([row for row in left_out if row.is_reversed])
+        attempts = _by_identity([row for row in left_out if not row.is_reversed])
+        found = _Unpaired(bookings, outside).exact(reversals)
+        unpaired.remove(found)
+        for pair in found + unpaired.exact(attempts):
             yield from (Pair("left_out", pair.rows, [booking]) for booking in pair.bookings)
     yield from (Pair("ledger_only", [], [booking]) for booking in unpaired.expected())
 
 
-_Listed = dict[tuple[str, str], list[Row]]
+_RowsByIdentity = dict[tuple[str, str], list[Row]]  # by reference and player
 
 
 class _Unpaired:
-    """The bookings that no row has been paired with. Each rule takes those that it pairs."""
+    """The bookings that no row has been paired with. Each rule removes those that it pairs."""
 
     def __init__(self, bookings: list[Booking], outside: set[Booking]) -> None:
         self._bookings, self._outside = bookings, outside
@@ -56,24 +62,25 @@ class _Unpaired:
         """Returns those that the file ought to have."""
         return [b for b in self._bookings if b.type != "adjustment" and b not in self._outside]
 
-    def take(self, found: list[Pair]) -> list[Pair]:
+    def remove(self, found: list[Pair]) -> list[Pair]:
         taken = {id(booking) for pair in found for booking in pair.bookings}
         self._bookings = [booking for booking in self._bookings if id(booking) not in taken]
         return found
 
-    def same(self, listed: _Listed) -> list[Pair]:
-        found = self._paired("same", listed, self._bookings, _owner)
-        if unnamed := {reference: rows for (reference, who), rows in listed.items() if not who}:
+    def exact(self, listed: _RowsByIdentity) -> list[Pair]:
+        """Pairs by reference and player, or by reference alone if a row names no player."""
+        found = self._paired("same", listed, self._bookings, _identity)
+        unnamed = {ref: rows for (ref, player), rows in listed.items() if not player}
+        if unnamed:
             # A reference is unique only for one player. The period's bookings come first.
             expected, any_time = _by_reference(self.expected()), _by_reference(self._bookings)
             for reference, rows in unnamed.items():
                 if bookings := expected.get(reference) or any_time.get(reference):
-                    found.append(
-                        Pair("same" if len(bookings) == 1 else "ambiguous", rows, bookings)
-                    )
-        return self.take(found)
+                    type: PairType = "same" if len(bookings) == 1 else "ambiguous"
+                    found.append(Pair(type, rows, bookings))
+        return self.remove(found)
 
-    def lookalikes(self, listed: _Listed) -> list[Pair]:
+    def lookalikes(self, listed: _RowsByIdentity) -> list[Pair]:
         """Pairs those that differ only by what a spreadsheet does to numbers."""
         has_players = any(player for _, player in listed)
 
@@ -82,7 +89,7 @@ class _Unpaired:
 
         return self._paired("lookalike", listed, self._bookings, key)
 
-    def under_another_player(self, listed: _Listed) -> list[Pair]:
+    def under_another_player(self, listed: _RowsByIdentity) -> list[Pair]:
         """Pairs a reference's only row with its only booking, if just the player differs."""
         row_counts = Counter(reference for reference, _ in listed)
         alone = [
@@ -95,10 +102,11 @@ class _Unpaired:
     def _paired(
         self,
         type: PairType,
-        listed: _Listed,
+        listed: _RowsByIdentity,
         bookings: list[Booking],
         key: Callable[[Movement], Hashable],
     ) -> list[Pair]:
+        """Pairs each group of rows with the first booking that has the same key."""
         waiting = defaultdict(list)
         for booking in reversed(bookings):
             waiting[key(booking)].append(booking)
@@ -106,10 +114,10 @@ class _Unpaired:
         for rows in listed.values():
             if candidates := waiting.get(key(rows[0])):
                 found.append(Pair(type, rows, [candidates.pop()]))
-        return self.take(found)
+        return self.remove(found)
 
 
-def _owner(movement: Movement) -> tuple[str, str]:
+def _identity(movement: Movement) -> tuple[str, str]:
     return movement.reference, movement.player
 
 
@@ -117,10 +125,10 @@ def _money(movement: Movement) -> tuple[str, str, int]:
     return movement.type, movement.currency, movement.amount
 
 
-def _by_owner(rows: list[Row]) -> _Listed:
-    grouped: _Listed = {}
+def _by_identity(rows: list[Row]) -> _RowsByIdentity:
+    grouped: _RowsByIdentity = {}
     for row in rows:
-        grouped.setdefault(_owner(row), []).append(row)
+        grouped.setdefault(_identity(row), []).append(row)
     return grouped
 
 

@@ -53,7 +53,7 @@ class Row(Line, frozen=True):
 
 
 class Booking(Movement, frozen=True):
-    """Only a transfer to the operator's wallet has a `round_id` and a `status`."""
+    """A movement in the ledger. Only a wallet transfer has a `round_id` and a `status`."""
 
     time: Timestamp
     position: int

@@ -12,7 +12,10 @@ from service.reconcile.statement import Statement
 
 
 class Run(Struct, frozen=True):
-    """The period was read after `from_position` up to `to_position`, of a log of `position`."""
+    """What a reconciliation read, and its counts.
+
+    The period was read after `from_position` up to `to_position`. The log ended at `position`.
+    """
 
     statement: Statement
     comparison: Comparison
@@ -22,7 +25,7 @@ class Run(Struct, frozen=True):
 
 
 def print_text(findings: Iterable[Finding], run: Run) -> int:
-    """Returns the number of findings."""
+    """Prints the findings and counts as text, and returns the number of findings."""
     count = 0
     for found in findings:
         count += 1
@@ -41,7 +44,7 @@ def print_text(findings: Iterable[Finding], run: Run) -> int:
 
 
 def print_json(findings: Iterable[Finding], run: Run) -> int:
-    """Returns the number of findings."""
+    """Prints the findings and counts as one JSON object, and returns the number of findings."""
     count = 0
     click.echo('{"findings":[', nl=False)
     for found in findings:

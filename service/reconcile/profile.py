@@ -1,4 +1,4 @@
-"""What the user has said about the file, in options or in a TOML profile."""
+"""The options that say how to read the file, from the command line or a TOML profile."""
 
 import re
 import tomllib
@@ -55,12 +55,9 @@ def load(path: Path | None, options: Mapping[str, Any]) -> Profile:
     given = dict(options)
     given["map"] = _headings([*saved.map.items(), *_map_pairs(options.get("map", ()))])
     types = WALLET_TYPES if options.get("wallet", saved.wallet) else PAYMENT_TYPES
-    for option, meanings in (
-        ("type", [*dict.fromkeys(types.values()), SIGNED, IGNORE]),
-        ("status", [*dict.fromkeys(STATUSES.values())]),
-    ):
-        pairs = [*getattr(saved, option).items(), *map(_meaning_pair, options.get(option, ()))]
-        given[option] = _meanings(option, pairs, meanings)
+    known_types, known_statuses = [*types.values(), SIGNED, IGNORE], [*STATUSES.values()]
+    given["type"] = _meanings("type", saved.type, options.get("type", ()), known_types)
+    given["status"] = _meanings("status", saved.status, options.get("status", ()), known_statuses)
     given["only"] = _filters(saved.only, options.get("only", ()))
     profile = msgspec.structs.replace(saved, **given)
     try:
@@ -73,13 +70,13 @@ def load(path: Path | None, options: Mapping[str, Any]) -> Profile:
 def _read(path: Path) -> Profile:
     try:
         saved = tomllib.loads(read_text(path, MAX_PROFILE_BYTES))
-        return msgspec.convert(_in_full(saved), Profile)
+        return msgspec.convert(_expanded(saved), Profile)
     except (ValueError, RecursionError) as error:
         keys = ", ".join(Profile.__struct_encode_fields__)
         raise SetupError(f"{path} is not a profile: {error}. It is TOML, with: {keys}.") from None
 
 
-def _in_full(saved: dict[str, Any]) -> dict[str, Any]:
+def _expanded(saved: dict[str, Any]) -> dict[str, Any]:
     """Expands the short forms: a string for a list of one, and one type for every row."""
 
     def listed(value: object) -> object:
@@ -117,7 +114,11 @@ def _meaning_pair(given: str) -> tuple[str, str]:
     return (value if equals else ANY_OTHER), meaning
 
 
-def _meanings(option: str, pairs: Iterable[tuple[str, str]], known: list[str]) -> dict[str, str]:
+def _meanings(
+    option: str, saved: Mapping[str, str], given: Iterable[str], known: list[str]
+) -> dict[str, str]:
+    """Returns what each value of `--type` or `--status` means. Given ones override saved ones."""
+    pairs = [*saved.items(), *map(_meaning_pair, given)]
     meanings = {value_key(value): value_key(meaning) for value, meaning in pairs}
     for meaning in meanings.values():
         if meaning not in known:
@@ -129,7 +130,7 @@ def _meanings(option: str, pairs: Iterable[tuple[str, str]], known: list[str]) -
 
 
 def _filters(saved: dict[str, list[str]], given: Iterable[str]) -> dict[str, list[str]]:
-    """Values given for a heading replace the profile's values for that heading."""
+    """Returns the values of `--only`, by heading. Given values replace a heading's saved ones."""
     filters: dict[str, list[str]] = {}
     spelling: dict[str, str] = {}
     for pair in given:

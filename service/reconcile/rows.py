@@ -1,4 +1,4 @@
-"""Says what one record means: a note, a movement, or a movement that is left out."""
+"""Reads one record as a note, a movement, or a movement that is left out."""
 
 import re
 from collections.abc import Mapping
@@ -43,11 +43,11 @@ class RowReader:
         self._sheet, self._headings = sheet.name or UNSET, sheet.headings
         self._profile, self._currencies = profile, currencies
         self._types = (WALLET_TYPES if profile.wallet else PAYMENT_TYPES) | profile.type
-        self._statuses = self._chosen_statuses() | STATUSES | profile.status
+        self._statuses = self._statuses_in_only() | STATUSES | profile.status
 
     def fields(self, cells: list[str]) -> Fields:
         """Returns the cell of each field that the sheet has a column for."""
-        return {field: _at(cells, column) for field, column in self._headings.columns.items()}
+        return {field: _cell_at(cells, column) for field, column in self._headings.columns.items()}
 
     def repeats_headings(self, fields: Fields) -> bool:
         keys, columns = self._headings.keys, self._headings.columns
@@ -85,21 +85,21 @@ class RowReader:
             reference, player = self._prefixed(fields["reference"]), str(fields.get("player", ""))
             return Row(reference, player, "", "", 0, line, self._sheet), None
 
-    def _chosen_statuses(self) -> dict[str, str]:
-        """A status that `--only` asks for needs no `--status`."""
+    def _statuses_in_only(self) -> dict[str, str]:
+        """Returns the statuses that `--only` asks for. They count as completed."""
         status = self._headings.columns.get("status")
         chosen = [heading for heading, at in self._headings.filters.items() if at == status]
         return {value: "completed" for heading in chosen for value in self._profile.only[heading]}
 
     def _why_left_out(self, cells: list[str], fields: Fields) -> str | None:
         for heading, column in self._headings.filters.items():
-            value = _calculated(heading, _at(cells, column))
+            value = _require_result(heading, _cell_at(cells, column))
             if value_key(value) not in self._profile.only[heading]:
                 return f"{heading} is {quoted(value)}"
         if self._stated_type(fields) == IGNORE:
-            return f"type is {quoted(_calculated('type', fields.get('type', '')))}"
+            return f"type is {quoted(_require_result('type', fields.get('type', '')))}"
         if self._status(fields) not in ("completed", None):
-            return f"status is {quoted(_calculated('status', fields['status']))}"
+            return f"status is {quoted(_require_result('status', fields['status']))}"
         return None
 
     def _status(self, fields: Fields) -> str | None:
@@ -111,7 +111,7 @@ class RowReader:
         """Returns a status that has no meaning. It is refused if the user has stated others."""
         if self._status(fields):
             return None
-        unknown = _calculated("status", fields["status"])
+        unknown = _require_result("status", fields["status"])
         if self._profile.status or "status" in self._profile.map:
             raise Unreadable(
                 f"The status {quoted(unknown)} is not known. Say what it means with "
@@ -123,7 +123,7 @@ class RowReader:
         player = _id("player", fields["player"]) if "player" in fields else ""
         type = self._stated_type(fields)
         if type is None:
-            raise self._unknown_type(_filled("type", fields["type"]))
+            raise self._unknown_type(_require_filled("type", fields["type"]))
         currency = self._currency(fields.get("currency") or self._profile.currency)
         amount = _amount(fields, currency)
         if type in (SIGNED, IGNORE):
@@ -157,7 +157,7 @@ class RowReader:
         return Unreadable(f"The type {quoted(text)} is {known}. {advice}")
 
     def _currency(self, text: str) -> str:
-        currency = _filled("currency", text).upper()
+        currency = _require_filled("currency", text).upper()
         if currency not in self._currencies:
             raise Unreadable(f"The currency {quoted(text)} is neither ISO 4217 nor declared.")
         return currency
@@ -169,11 +169,12 @@ class RowReader:
         return str(reference)
 
 
-def _at(cells: list[str], column: int) -> str:
+def _cell_at(cells: list[str], column: int) -> str:
     return cleaned(cells[column]) if column < len(cells) else ""
 
 
-def _calculated(field: str, cell: str) -> str:
+def _require_result(field: str, cell: str) -> str:
+    """Returns a cell, unless it is a formula with an error or with no saved result."""
     if cell is UNCALCULATED:
         advice = "Open the workbook in a spreadsheet, and save it."
         raise Unreadable(f"The {field} is a formula with no saved result. {advice}")
@@ -182,14 +183,14 @@ def _calculated(field: str, cell: str) -> str:
     return cell
 
 
-def _filled(field: str, cell: str) -> str:
+def _require_filled(field: str, cell: str) -> str:
     if not cell:
         raise Unreadable(f"The {field} is empty. {_IF_EMPTY[field]}")
-    return _calculated(field, cell)
+    return _require_result(field, cell)
 
 
 def _id(field: str, cell: str) -> str:
-    if _SHORTENED.fullmatch(_filled(field, cell)):
+    if _SHORTENED.fullmatch(_require_filled(field, cell)):
         cause = "has an exponent, so may have lost digits. Export it as text"
         raise Unreadable(f"The {field} {quoted(cell)} {cause}.")
     return str(cell)
@@ -197,10 +198,10 @@ def _id(field: str, cell: str) -> str:
 
 def _amount(fields: Fields, currency: str) -> ParsedAmount:
     if "amount" in fields:
-        return amounts.parse(_filled("amount", fields["amount"]), currency)
+        return amounts.parse(_require_filled("amount", fields["amount"]), currency)
     sides: tuple[Side, ...] = ("credit", "debit")
     found = [
-        amounts.parse(_calculated(side, fields[side]), currency, side)
+        amounts.parse(_require_result(side, fields[side]), currency, side)
         for side in sides
         if fields.get(side, "") not in ("", "-")
     ]
@@ -217,7 +218,9 @@ def _sign(type: str, amount: ParsedAmount) -> Sign | None:
     if type in OUTGOING:
         if amount.is_zero:
             return None
-        return "credit" if amount.side == "credit" else "minus" if amount.is_negative else "plus"
+        if amount.side == "credit":
+            return "credit"
+        return "minus" if amount.is_negative else "plus"
     if not (amount.is_negative or (amount.is_outgoing and not amount.is_zero)):
         return None
     if type == "deposit":

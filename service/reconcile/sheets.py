@@ -25,8 +25,9 @@ _OTHER_FORMATS = {
 
 
 class Sheet:
-    """`titles` are the records above the headings, which are on `line`, and `body` those below.
+    """One table of the file, split at its headings.
 
+    `titles` are the records above the headings, which are on `line`, and `body` those below.
     `summary` has the lines of a table among the titles, whose headings name no player or type.
     """
 
@@ -56,7 +57,9 @@ def opened(file: IO[bytes], profile: Profile) -> Iterator[tuple[list[Sheet], lis
         if start == _ZIP:
             yield _of_workbook(file, profile)
         else:
-            records = csv_file.records(file, profile.encoding, lambda c: Headings(c, profile).rank)
+            records = csv_file.records(
+                file, profile.encoding, lambda cells: Headings(cells, profile).rank
+            )
             yield [Sheet(None, records, profile)], []
 
 

@@ -22,7 +22,10 @@ _decode_booking = msgspec.json.Decoder(Booking).decode
 
 
 class Staging:
-    """`database` has the table `rows`, with each one's `key`, `reference` and `player`."""
+    """The file's rows, and the bookings that may match them.
+
+    `database` has the table `rows`, with each one's `key`, `reference` and `player`.
+    """
 
     def __init__(self, database: sqlite3.Connection, rows: Iterable[Row]) -> None:
         self.database = database

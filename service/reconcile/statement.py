@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from service.reconcile import sheets
-from service.reconcile.amounts import MARKS, ParsedAmount
+from service.reconcile.amounts import DECIMAL_MARKS, ParsedAmount
 from service.reconcile.cells import cleaned
 from service.reconcile.errors import Unreadable, quoted
 from service.reconcile.movements import Row, Sign
@@ -22,7 +22,7 @@ MAX_COUNTED = 100  # different reasons or statuses; any further ones are counted
 
 
 class Statement:
-    """The counts are complete once `read` is exhausted.
+    """The operator's file. Its counts are complete once `read` is exhausted.
 
     `left_out` is by reason. `unknown_statuses` counts the rows whose status has no known meaning.
     `skipped` holds the lines that were taken for notes or totals. `unread_status` is the heading of
@@ -39,7 +39,7 @@ class Statement:
         self.unread_status: str | None = None
         self._profile, self._decimals = profile, decimals
         self._signs = Counter[Sign | None]()
-        self._marks: set[str | None] = set()
+        self._decimal_marks: set[str | None] = set()
 
     def read(self, file: IO[bytes]) -> Iterator[Row]:
         """Yields every row that moves money, including those that are left out."""
@@ -105,15 +105,18 @@ class Statement:
     def _count(self, row: Row) -> None:
         self.rows += 1
         if row.left_out:
-            _tally(self.left_out, row.left_out)
+            _count_capped(self.left_out, row.left_out)
         else:
             self._signs[row.sign] += 1
             if row.unknown_status is not None:
-                _tally(self.unknown_statuses, row.unknown_status)
+                _count_capped(self.unknown_statuses, row.unknown_status)
 
     def _with_amounts(self, rows: Iterator[tuple[Row, ParsedAmount | None]]) -> Iterator[Row]:
-        """An amount such as 1.234 waits until the others have shown the file's decimal mark."""
-        stated = MARKS.get(self._profile.decimal or "")
+        """Yields the rows with their amounts in minor units.
+
+        An amount such as 1.234 waits until the others have shown the file's decimal mark.
+        """
+        stated = DECIMAL_MARKS.get(self._profile.decimal or "")
         with SpooledTemporaryFile(sheets.IN_MEMORY_BYTES) as waiting:
             for row, amount in rows:
                 if amount is None:
@@ -121,9 +124,10 @@ class Statement:
                 elif amount.is_ambiguous and not stated:
                     waiting.write(msgspec.json.encode((row, amount)) + b"\n")
                 else:
-                    self._marks.add(mark := amount.mark)
+                    mark = amount.decimal_mark
+                    self._decimal_marks.add(mark)
                     yield self._with_amount(row, amount, stated or mark)
-            shown = self._marks - {None}
+            shown = self._decimal_marks - {None}
             usual = shown.pop() if len(shown) == 1 else None
             waiting.seek(0)
             for saved in waiting:
@@ -133,12 +137,12 @@ class Statement:
     def _with_amount(self, row: Row, amount: ParsedAmount, mark: str | None) -> Row:
         decimals = 0 if self._profile.units == "minor" else self._decimals[row.currency]
         try:
-            return replace(row, amount=amount.minor(mark, decimals))
+            return replace(row, amount=amount.minor_units(mark, decimals))
         except Unreadable as error:
             if row.left_out:
                 return replace(row, type="", currency="")
             raise Unreadable(str(error), row.line) from None
 
 
-def _tally(counts: Counter[str], key: str) -> None:
+def _count_capped(counts: Counter[str], key: str) -> None:
     counts[key if key in counts or len(counts) < MAX_COUNTED else "others"] += 1

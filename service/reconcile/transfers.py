@@ -1,4 +1,4 @@
-"""Our side of the comparison with the operator's wallet: what its statement should hold."""
+"""The ledger's side of a comparison with the operator's wallet: what its statement should hold."""
 
 from collections.abc import Iterable, Iterator
 from typing import Literal
@@ -52,9 +52,18 @@ def transfer_bookings(
             amount = 0
         elif status == "settled" and not is_listed:
             continue
-        moved = (transfer.id, player, WALLET_TYPES[transfer.type], transfer.currency, amount)
-        booked = (timestamp(outcome.time), outcome.position, transfer.round_id, status)
-        yield outcome.time, Booking(*moved, *booked)
+        booking = Booking(
+            reference=transfer.id,
+            player=player,
+            type=WALLET_TYPES[transfer.type],
+            currency=transfer.currency,
+            amount=amount,
+            time=timestamp(outcome.time),
+            position=outcome.position,
+            round_id=transfer.round_id,
+            status=status,
+        )
+        yield outcome.time, booking
 
 
 def _step(event: e.PlayerEvent) -> Step | None:

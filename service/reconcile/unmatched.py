@@ -11,7 +11,7 @@ BATCH = 50_000  # of one player's references, looked for in one search
 
 
 class UnmatchedRows:
-    """A row that names no player is under the player ""."""
+    """Two more tables in the staging database. A row that names no player has the player ""."""
 
     def __init__(self, staging: Staging) -> None:
         self._database = staging.database

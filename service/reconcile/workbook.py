@@ -24,7 +24,7 @@ _Row = tuple[int, tuple[ReadOnlyCell, ...]]  # its number and its cells
 
 
 class Workbook:
-    """`sheets` has every worksheet by name, and `hidden` those that a spreadsheet does not show."""
+    """An open workbook. `sheets` has every worksheet by name, and `hidden` the hidden ones."""
 
     def __init__(self, file: IO[bytes]) -> None:
         with _damage_refused():
@@ -47,7 +47,7 @@ class Workbook:
                 yield number, cells
 
     def _saved_results(self, name: str) -> Iterator[_Row]:
-        """openpyxl gives formulas or their results, so the first formula starts a second read."""
+        """Reads a sheet again for its formulas' results, since openpyxl gives one or the other."""
         with _damage_refused():
             book = openpyxl.load_workbook(
                 self._file, read_only=True, data_only=True, keep_links=False
@@ -68,13 +68,13 @@ def _rows(sheet: Any) -> Iterator[_Row]:
 
 
 def _result(cell: ReadOnlyCell, saved: ReadOnlyCell) -> str:
-    """A result that is empty text has no value either, but has a type."""
+    """Returns a formula's saved result. An empty text has no value either, but has a type."""
     has_no_result = saved.value is None and saved.data_type == TYPE_NULL
     return UNCALCULATED if cell.data_type == TYPE_FORMULA and has_no_result else _text(saved.value)
 
 
 def _refuse_zip_bomb(file: IO[bytes]) -> None:
-    """Goes by the sizes that the archive declares, which `zipfile` holds it to."""
+    """Refuses a workbook that unpacks to too much. `zipfile` enforces the declared sizes."""
     limit = min(MAX_UNPACKED_BYTES, max(SMALL_BYTES, MAX_INFLATION * file.seek(0, 2)))
     with ZipFile(file) as archive:
         if sum(part.file_size for part in archive.infolist()) > limit:

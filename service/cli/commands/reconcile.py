@@ -15,12 +15,12 @@ from service.cli.progress import progress_bar
 from service.commands import currencies
 from service.house import House
 from service.process import flags
-from service.process.failures import CouldNotRun
-from service.reconcile import output, period, profile, staging
-from service.reconcile.amounts import MARKS
+from service.reconcile import output, profile, staging
+from service.reconcile.amounts import DECIMAL_MARKS
 from service.reconcile.comparison import Comparison, Finding
-from service.reconcile.errors import Unreadable
-from service.reconcile.ledger import PAYMENTS, bookings, player_events
+from service.reconcile.ledger import player_events
+from service.reconcile.payments import PAYMENTS, payment_bookings
+from service.reconcile.period import parse_period
 from service.reconcile.profile import Profile
 from service.reconcile.statement import Statement
 from service.reconcile.transfers import TRANSFERS, transfer_bookings
@@ -91,7 +91,7 @@ from service.startup import visit
 )
 @click.option(
     "--decimal",
-    type=click.Choice(list(MARKS)),
+    type=click.Choice(list(DECIMAL_MARKS)),
     help="The decimal mark in amounts.  [default: from the file]",
 )
 @click.option("--encoding", metavar="NAME", help="Such as cp1251.  [default: from the file]")
@@ -122,15 +122,12 @@ def command(
     otherwise; - is standard input. Exits with 1 if anything is missing on either side, duplicated
     or different.
     """
-    source = click.get_current_context().get_parameter_source
-    given = {name: options[name] for name in options if source(name) != ParameterSource.DEFAULT}
+    source_of = click.get_current_context().get_parameter_source
+    given = {name: options[name] for name in options if source_of(name) != ParameterSource.DEFAULT}
     stated = profile.load(profile_path, given)
-    window = _window(start, end, stated.time_zone)
+    window = parse_period(start, end, stated.time_zone)
     with visit(flags.config(data_dir=data_dir)) as house:
-        try:
-            count = _reconcile(house, file, stated, window, as_json)
-        except Unreadable as error:
-            raise CouldNotRun(str(error)) from None
+        count = _reconcile(house, file, stated, window, as_json)
     if count:
         raise SystemExit(1)
 
@@ -152,21 +149,10 @@ def _reconcile(
         damage = [Finding("damaged_close", "", "", each.detail, [], None) for each in span.findings]
         movements = TRANSFERS if stated.wallet else PAYMENTS
         events = player_events(house.log, span, position, window.holds, rows, movements, progress)
-        ours = transfer_bookings(events, rows) if stated.wallet else bookings(events)
+        bookings = transfer_bookings(events, rows) if stated.wallet else payment_bookings(events)
         comparison = Comparison(rows, statement, decimals, stated.reference_prefix)
         run = output.Run(statement, comparison, position, span.after, span.until)
         show = output.print_json if as_json else output.print_text
-        count = show(chain(damage, comparison.findings(ours, window.holds)), run)
+        count = show(chain(damage, comparison.findings(bookings, window.holds)), run)
     output.print_hints(run, stated.units)
     return count
-
-
-def _window(start: str | None, end: str | None, zone_name: str) -> Window:
-    try:
-        zone = period.zone_named(zone_name)
-        first, last = (None if t is None else period.moment(t, zone) for t in (start, end))
-    except ValueError as error:
-        raise CouldNotRun(str(error)) from None
-    if first is not None and last is not None and last <= first:
-        raise CouldNotRun("--to must be after --from. The period stops just before it.")
-    return Window(limit=0, start=first, end=last)
