@@ -13,7 +13,7 @@ from service.settings.store import StoreSettings
 
 
 def ensure_operator_key(handler: CommandHandler, settings: StoreSettings) -> str:
-    """Says where the key is. A casino that has had keys gets no new one unasked."""
+    """Makes an operator key if the casino has never had a key. Returns a line on where it is."""
     path = settings.folder / "operator.key"
     if not handler.read(all_keys):
         _set_aside(path)
@@ -25,7 +25,7 @@ def ensure_operator_key(handler: CommandHandler, settings: StoreSettings) -> str
 
 
 def _set_aside(path: Path) -> None:
-    """An earlier casino's key works again if that casino is restored, so it is kept."""
+    """Renames an earlier casino's key file. The key works again if that casino is restored."""
     if path.exists():
         names = (path.with_name(f"{path.name}.{number}") for number in count(1))
         kept = path.rename(next(name for name in names if not name.exists()))

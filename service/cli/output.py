@@ -1,4 +1,4 @@
-"""A result that may hold users' text, printed so that it cannot act on a terminal."""
+"""Prints a result as text or JSON, escaped so that users' text cannot act on a terminal."""
 
 import json
 from collections.abc import Iterable

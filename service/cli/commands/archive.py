@@ -39,10 +39,10 @@ def command(data_dir: str | None, older_than: int | None) -> None:
     """
     config, moved = flags.config(data_dir=data_dir, archive_age_ms=older_than), Moved()
     with visit(config) as house, progress_bar("Archiving") as progress:
-        held = house.log.position() - house.log.catalogue.reach()[0]
+        in_redis = house.log.position() - house.log.catalogue.reach()[0]
         for _ in archive(house.projector, house.clock, house.config.archive.archive_age_ms, moved):
             done = moved.commits + moved.rows + moved.files
-            progress(done, max(held, done + 1))
+            progress(done, max(in_redis, done + 1))
         done = max(1, moved.commits + moved.rows + moved.files)
         progress(done, done)
         position = house.log.catalogue.reach()[0]

@@ -9,6 +9,7 @@ import click
 from redis import ConnectionError
 
 from events.backup.incremental import Summary, summarise
+from service.cli.destination import require_not_secrets_file, require_ordinary_file
 from service.cli.progress import progress_bar
 from service.house import House
 from service.process import flags
@@ -43,8 +44,7 @@ def command(
     The file holds no secrets, and cannot be restored without the secrets file: keep a copy of
     that somewhere else. With --since, a restore also needs EARLIER and the backups before it.
     """
-    if str(file) == "-" or (file.exists() and not file.is_file()):
-        raise SetupError("A backup is written to an ordinary file. Give a file's name.")
+    require_ordinary_file(file, "A backup")
     if since:
         _check_since(since, file, as_is)
     earlier = summarise(since) if since else None
@@ -62,8 +62,7 @@ def _back_up(
     file: Path, data_dir: str | None, earlier: Summary | None, overwrite: bool, as_is: bool
 ) -> None:
     with _casino(data_dir) as house, progress_bar("Backing up") as progress:
-        if file.exists() and file.samefile(house.keyring.path):
-            raise SetupError(f"{file} is the casino's secrets file. Choose another name.")
+        require_not_secrets_file(file, house.keyring)
         save = take_as_is if as_is else partial(take, earlier=earlier)
         beginning, end = save(
             house.log, house.keyring, house.clock, file, progress, overwrite=overwrite

@@ -10,6 +10,7 @@ import click
 from events.disk import atomic_file
 from service.audit.exports.kept import read_kept
 from service.audit.exports.records import MAX_KEPT
+from service.cli.destination import require_not_secrets_file, require_ordinary_file
 from service.cli.progress import progress_bar
 from service.exports.planning import Period, plan_export
 from service.exports.writing import Export
@@ -56,16 +57,14 @@ def command(
 
     A TIME with no offset is in REDFELT_REPORT_TIME_ZONE. The file names every player and balance.
     """
-    if str(file) == "-" or (file.exists() and not file.is_file()):
-        raise SetupError("An export is written to an ordinary file. Give a file's name.")
+    require_ordinary_file(file, "An export")
     config = flags.config(data_dir=data_dir)
     period = _period(start, end, config.reports.report_time_zone)
     sizes = read_kept(kept).sizes
     if len(sizes) > MAX_KEPT:
         raise SetupError(f"An export has proofs for at most {MAX_KEPT} checkpoints.")
     with visit(config) as house:
-        if file.exists() and file.samefile(house.keyring.path):
-            raise SetupError(f"{file} is the casino's secrets file. Choose another name.")
+        require_not_secrets_file(file, house.keyring)
         with _new_file(file, overwrite) as out, progress_bar("Exporting") as progress:
             newest = house.tlog.update()  # no worker may be running
             cosign_now(house.tlog)

@@ -56,7 +56,7 @@ def command(files: tuple[Path, ...], data_dir: str | None, apply: bool) -> None:
 
 
 def _apply(handler: CommandHandler, change: c.Change) -> None:
-    """A change that is refused must not hold up the others."""
+    """Applies a change and sets its status. A refusal does not hold up the other changes."""
     try:
         c.apply(handler, Request(COMMAND_LINE), change.protection)
         change.status = "applied"

@@ -50,15 +50,15 @@ def command(data_dir: str | None, round_id: str, seat: int | None, as_json: bool
             viewer = STAFF if seat is None else seat_viewer(found, seat)
         except Refusal as refusal:
             raise Refusal(refusal.reason, f"{round_id}: {refusal.detail}") from None
-        kept = house.refused.of_round(found.table.id, found.round.number, viewer.player)
-        refusals = shown_refusals(house.history, found, kept, STAFF)
+        refused = house.refused.of_round(found.table.id, found.round.number, viewer.player)
+        refusals = shown_refusals(house.history, found, refused, STAFF)
         updates = list(replay(house.history, found, viewer))
         transfers = round_transfers(house.log, house.history, found)
     transfers = [each for each in transfers if viewer.player in (None, each.player)]
-    whole = {"round": found.record(viewer), "updates": updates, "refusals": refusals}
+    result = {"round": found.record(viewer), "updates": updates, "refusals": refusals}
     if found.table.wallet == "operator":
-        whole["transfers"] = transfers
-    print_result(whole, _lines(found, updates, refusals, transfers), as_json)
+        result["transfers"] = transfers
+    print_result(result, _lines(found, updates, refusals, transfers), as_json)
 
 
 def _lines(
@@ -68,17 +68,17 @@ def _lines(
     transfers: list[TransferView],
 ) -> Iterator[str]:
     table, round = found.table, found.round
-    story, waiting = Story(table.game, table.currency, table.decimals), list(refusals)
+    story, unprinted = Story(table.game, table.currency, table.decimals), list(refusals)
     yield f"{table.id}/{round.number}: {GAMES[table.game].title}, {table.currency}, {round.status}"
     for update in updates:
-        while waiting and waiting[0].version < update.version:
-            yield from _refused(story, waiting.pop(0))
+        while unprinted and unprinted[0].version < update.version:
+            yield from _refused(story, unprinted.pop(0))
         story.names |= {seat.seat: seat.name for seat in update.table.seats}
         assert update.cause is not None
         yield ""
         yield f"{update.server_time}  version {update.version}  {_cause(update.cause)}"
         yield from (f"  {story.sentence(event)}" for event in update.events)
-    for refusal in waiting:
+    for refusal in unprinted:
         yield from _refused(story, refusal)
     if transfers:
         yield from ("", "Transfers to the operator's wallet")
@@ -107,7 +107,7 @@ def _refused(story: Story, refusal: ShownRefusal) -> Iterator[str]:
     if refusal.deadline:
         yield f"  The deadline for it was {refusal.deadline}."
     if refusal.wallet:
-        yield f"  {_answer(refusal.wallet)}"
+        yield f"  {_wallet_response(refusal.wallet)}"
 
 
 def _transfer(story: Story, transfer: TransferView) -> Iterator[str]:
@@ -115,12 +115,12 @@ def _transfer(story: Story, transfer: TransferView) -> Iterator[str]:
     what = f"{transfer.type}{amount} for {transfer.player}, id {transfer.id}"
     yield f"{transfer.time}  {what}: {transfer.status}"
     if transfer.response:
-        yield f"  {_answer(transfer.response)}"
+        yield f"  {_wallet_response(transfer.response)}"
     if transfer.reason:
         yield printable(f'  It was marked as settled: "{transfer.reason}"')
 
 
-def _answer(response: WalletResponse) -> str:
+def _wallet_response(response: WalletResponse) -> str:
     after = "" if response.duration_ms is None else f" after {response.duration_ms} ms"
     if response.result == "accepted":
         return f"The wallet accepted it{after}."

@@ -2,21 +2,18 @@
 
 import fcntl
 import http.client
-import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 import click
-import structlog
 from msgspec.structs import replace
 
 from service.api.server.gunicorn import API, default_workers, gunicorn_command, listen, python
 from service.cli.first_key import ensure_operator_key
-from service.cli.supervisor import Child, stop_all
+from service.cli.supervisor import Child, stop_all, supervise
 from service.demo.tables import open_demo_tables
 from service.house import House
 from service.process import flags
-from service.process.disks import space_at
 from service.process.logs import log_everything
 from service.process.stopping import stop_on_signal
 from service.process.workers import WORKERS
@@ -24,12 +21,11 @@ from service.settings import SetupError
 from service.settings.config import Config
 from service.settings.store import StoreSettings
 from service.signing.rotation import require_keys
-from service.startup import require_redis_files, running_redis, visit
+from service.startup import running_redis, visit
 from service.storage.job_queue import connect_queue
 from service.storage.private_redis import PrivateRedis
 
 HOST = "127.0.0.1"
-WATCH_S = 0.1
 
 
 @click.command("up")
@@ -73,13 +69,16 @@ def command(data_dir: str | None, port: int | None, demo: bool | None) -> None:
         gunicorn = gunicorn_command(server, listener, application)
         api = Child("api", gunicorn, config.environ, [listener.fileno()])
         children = [api, *workers]
+        is_announced = False
         try:
-            for _ in _supervise(children, redis, store, stop):
-                if lines and api.deaths:
+            for _ in supervise(children, redis, store, stop):
+                if is_announced:
+                    continue
+                if api.deaths:
                     raise SetupError("The API did not start. Its messages are above.")
-                if lines and _is_ready(bound):
+                if _is_ready(bound):
                     click.echo("\n".join([f"Redfelt is up at http://{HOST}:{bound}", *lines]))
-                    lines = []
+                    is_announced = True
         finally:
             stop_all(children)
 
@@ -93,36 +92,6 @@ def _opened(config: Config) -> Iterator[tuple[House, PrivateRedis | None]]:
 
 def _workers(config: Config) -> list[Child]:
     return [Child(name, [*python("workers"), name], config.environ) for name in WORKERS]
-
-
-def _supervise(
-    children: list[Child], redis: PrivateRedis | None, store: StoreSettings, stop: threading.Event
-) -> Iterator[None]:
-    """Restarts whatever has died, and yields after each pass, until `stop` is set."""
-    while not stop.is_set():
-        try:
-            if redis:
-                _keep_redis_running(redis, store)
-        except (SetupError, OSError) as error:
-            structlog.get_logger().error(str(error))
-            stop.wait(1)
-        for child in children:
-            if not stop.is_set():  # Ctrl-C reaches the children too, and that is no death
-                child.keep_running()
-        yield
-        stop.wait(WATCH_S)
-
-
-def _keep_redis_running(redis: PrivateRedis, store: StoreSettings) -> None:
-    if not redis.is_running():
-        disk_full = space_at(store.folder).is_full
-        structlog.get_logger().error("A process died", process="redis", disk_full=disk_full)
-    elif not redis.socket.exists():
-        structlog.get_logger().error("Redis's socket is gone", socket=str(redis.socket))
-    else:
-        return
-    require_redis_files(redis, store)
-    redis.ensure()
 
 
 def _is_ready(port: int) -> bool:

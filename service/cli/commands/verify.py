@@ -1,18 +1,18 @@
 """`redfelt verify`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import click
 
 from service.audit.assurance import assurance_lines, signer_lines
 from service.audit.evidence_file import read_evidence
-from service.audit.exports.kept import Kept, read_kept
+from service.audit.exports.kept import read_kept
 from service.audit.exports.reading import is_export, open_export
-from service.audit.exports.verdict import export_lines
+from service.audit.exports.verdict import ExportVerdict, export_lines
 from service.audit.exports.verify import verify_export
 from service.audit.receipts.files import is_receipt, read_receipt
-from service.audit.receipts.verdict import receipt_lines
+from service.audit.receipts.verdict import ReceiptVerdict, receipt_lines
 from service.audit.receipts.verify import verify_receipt
 from service.audit.telling import finding_lines, story_of, void_lines
 from service.audit.verify import Verdict, verify
@@ -21,7 +21,7 @@ from service.process import flags
 from service.settings import SetupError
 from service.signing.claims import receipts_in
 from service.signing.jws import PublicKeys, read_jwks
-from service.tlog.policy import Policy, read_policy
+from service.tlog.policy import read_policy
 
 FILE = click.Path(path_type=Path)
 
@@ -47,7 +47,10 @@ FILE = click.Path(path_type=Path)
     help="Receipts to compare with FILE, or the commitment of a receipt. May be repeated.",
 )
 @click.option(
-    "--round", "told", metavar="TABLE/N", help="The round to print, if the evidence has several."
+    "--round",
+    "round_id",
+    metavar="TABLE/N",
+    help="The round to print, if the evidence has several.",
 )
 @flags.as_json
 def command(
@@ -56,7 +59,7 @@ def command(
     checkpoints: tuple[Path, ...],
     policy: Path | None,
     receipts: tuple[Path, ...],
-    told: str | None,
+    round_id: str | None,
     as_json: bool,
 ) -> None:
     """Audit an export, an evidence file or a receipt. It needs no server, Redis or secret.
@@ -65,82 +68,63 @@ def command(
     adjustment in the file has corrected. Exits with 2 if a check could not be made.
     """
     trusted = read_jwks(keys) if keys else None
-    kept, witnesses = read_kept(checkpoints, receipts), read_policy(policy) if policy else None
+    kept = read_kept(checkpoints, receipts)
+    witnesses = read_policy(policy) if policy else None
     # Looking at the start of a pipe would use it up.
     is_evidence = not (file.is_file() and (is_export(file) or is_receipt(file)))
-    if told and not is_evidence:
-        raise SetupError(f"--round picks a round of an evidence file, and {file} is not one.")
     if is_evidence:
-        status = _evidence(file, trusted, bool(checkpoints or policy), receipts, told, as_json)
+        _verify_evidence(file, trusted, bool(checkpoints or policy), receipts, round_id, as_json)
+    elif round_id:
+        raise SetupError(f"--round picks a round of an evidence file, and {file} is not one.")
     elif is_export(file):
-        status = _export(file, trusted, witnesses, kept, receipts, as_json)
-    else:
-        status = _receipt(file, trusted, witnesses, kept, receipts, as_json)
-    if status:
-        raise SystemExit(status)
-
-
-def _export(
-    file: Path,
-    keys: PublicKeys | None,
-    policy: Policy | None,
-    kept: Kept,
-    receipts: Sequence[Path],
-    as_json: bool,
-) -> int:
-    tokens = _tokens(receipts)
-    with open_export(file) as reader:
-        verdict = verify_export(reader, keys, policy, kept, tokens)
-    print_result(verdict, export_lines(verdict), as_json)
-    if verdict.has_findings:
-        return 1
-    return 0 if verdict.ok else 2
-
-
-def _receipt(
-    file: Path,
-    keys: PublicKeys | None,
-    policy: Policy | None,
-    kept: Kept,
-    receipts: Sequence[Path],
-    as_json: bool,
-) -> int:
-    if kept.tokens:
+        tokens = _tokens(receipts)
+        with open_export(file) as reader:
+            export = verify_export(reader, trusted, witnesses, kept, tokens)
+        _report(export, export_lines(export), as_json)
+    elif kept.tokens:
         raise SetupError("A receipt can be compared only with a checkpoint of /tlog/checkpoint.")
-    verdict = verify_receipt(read_receipt(file, receipts), keys, policy, kept.notes)
-    print_result(verdict, receipt_lines(verdict), as_json)
+    else:
+        receipt = verify_receipt(read_receipt(file, receipts), trusted, witnesses, kept.notes)
+        _report(receipt, receipt_lines(receipt), as_json)
+
+
+def _report(verdict: ExportVerdict | ReceiptVerdict, lines: Iterable[str], as_json: bool) -> None:
+    """Prints a verdict. Exits with 1 if it has findings, or 2 if a check could not be made."""
+    print_result(verdict, lines, as_json)
     if verdict.has_findings:
-        return 1
-    return 0 if verdict.ok else 2
+        raise SystemExit(1)
+    if not verdict.ok:
+        raise SystemExit(2)
 
 
-def _evidence(
+def _verify_evidence(
     file: Path,
     keys: PublicKeys | None,
-    wants_log: bool,
+    has_log_options: bool,
     receipts: Sequence[Path],
-    told: str | None,
+    round_id: str | None,
     as_json: bool,
-) -> int:
+) -> None:
     try:
         evidence = read_evidence(file)
     except SetupError as error:
         if not file.is_fifo():
             raise
         raise SetupError(f"{error} Only evidence can be piped: save any other to a file.") from None
-    if wants_log:
+    if has_log_options:
         raise SetupError(
             f"{file} is evidence, which is not tied to the log, so --checkpoint and --policy "
             "cannot be checked. Ask for an export."
         )
-    chosen = [round for round in evidence.rounds if told in (None, round.id)]
-    if told and not chosen:
-        raise SetupError(f"{file} does not hold round {told}.")
+    chosen = [round for round in evidence.rounds if round_id in (None, round.id)]
+    if round_id and not chosen:
+        raise SetupError(f"{file} does not hold round {round_id}.")
     verdict = verify(evidence, keys, _tokens(receipts))
     if len(chosen) == 1:
         verdict.story.extend(story_of(evidence, chosen[0], verdict.statement))
     print_result(verdict, _evidence_lines(verdict), as_json)
-    return 0 if verdict.ok else 1
+    if not verdict.ok:
+        raise SystemExit(1)
 
 
 def _tokens(receipts: Sequence[Path]) -> list[str]:
