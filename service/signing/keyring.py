@@ -19,6 +19,7 @@ from service.settings import SetupError
 
 RECHECK_S = 1.0
 MAX_FILE_BYTES = 2**20  # over 14,000 master keys
+YEAR_10000_MS = 253_402_300_800_000  # from then on, a time cannot be written as a date
 
 
 class KeyMissing(StoreError):
@@ -26,7 +27,7 @@ class KeyMissing(StoreError):
 
 
 _Key = Annotated[str, Meta(pattern="^[0-9a-f]{64}$")]
-_Time = Annotated[int, Meta(ge=0, lt=253_402_300_800_000)]  # up to the year 9999
+_Time = Annotated[int, Meta(ge=0, lt=YEAR_10000_MS)]
 
 
 class SecretsFile(Struct, omit_defaults=True):

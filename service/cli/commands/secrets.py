@@ -8,6 +8,7 @@ import click
 from casino.times import milliseconds, timestamp
 from service.process import flags
 from service.process.heartbeat import Process, live_processes
+from service.signing.keyring import YEAR_10000_MS
 from service.signing.retirement import load_retirements, retire
 from service.signing.rotation import require_keys, rotate, still_using
 from service.startup import visit
@@ -40,7 +41,8 @@ def list_keys(data_dir: str | None) -> None:
         states |= dict.fromkeys(keyring.retired, "retired")
         click.echo(f"{'ID':12}  {'STATE':7}  {'HELD BY':8}  USED BY")
         for id in keyring.ids:
-            held = f"{sum(id in process.key_ids for process in processes)} of {len(processes)}"
+            holders = sum(id in process.key_ids for process in processes)
+            held = f"{holders} of {len(processes)}"
             used = sum(id == process.current_key_id for process in processes)
             since = f"  since {timestamp(keyring.retired[id])}" if id in keyring.retired else ""
             click.echo(f"{id}  {states.get(id, 'earlier'):7}  {held:8}  {used}{since}")
@@ -72,7 +74,7 @@ def _time(context: click.Context, option: click.Parameter, text: str) -> int:
         moment = datetime.fromisoformat(text.strip().upper())
     except ValueError:
         moment = None
-    if moment is None or moment.tzinfo is None or milliseconds(moment) < 0:
+    if moment is None or moment.tzinfo is None or not 0 <= milliseconds(moment) < YEAR_10000_MS:
         raise click.BadParameter("Give a time with its zone, such as 2026-03-01T09:00:00Z.")
     return milliseconds(moment)
 

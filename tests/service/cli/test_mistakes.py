@@ -37,12 +37,16 @@ FILES = {
 }
 GOOD = {
     "backup": ["new.backup", "--overwrite"],
+    "export": ["new.export", "--overwrite"],
     "keys create": ["--role", "auditor", "--name", "books"],
     "keys revoke": ["0" * 16],
+    "par": ["red_dog"],
     "reapply": ["no keys"],
     "reconcile": ["good.csv", "--from", "2026-01-01"],
     "replay": ["main/1"],
     "restore": [str(HERE / "casino.backup")],
+    "rng": ["red_dog", "--count", "1"],
+    "secrets retire": ["0" * 12, "--at", "2026-01-01T00:00:00Z"],
     "verify": ["evidence.json"],
 }
 LEAVES = {

@@ -76,7 +76,8 @@ def test_only_an_earlier_key_is_retired_and_its_date_only_moves_back(casino):
     old = rotate(casino)
     assert "no master key '-nope'" in refused("-nope")
     assert "in the future" in refused(old, "9999-01-01T00:00:00Z")
-    for unclear in ("2026-01-05T20:16:00", "yesterday", "0001-01-01T00:00:00Z"):
+    past_9999 = ("9999-12-31T23:00:00-02:00", "9999-12-31T23:59:59.9999Z")
+    for unclear in ("2026-01-05T20:16:00", "yesterday", "0001-01-01T00:00:00Z", *past_9999):
         assert "with its zone" in refused(old, unclear)
     for _ in range(2):
         assert f"retired from {LEAK}" in retire(casino, old)
