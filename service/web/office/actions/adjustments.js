@@ -76,8 +76,9 @@ export async function adjusting(desk, player, adjustment) {
   return {
     title: pays ? `Pay ${player} ${sum}?` : `Take ${sum} from ${player}?`,
     effect: [
-      !wallets[currency] &&
-        caution(`This opens a wallet in ${currency} here. It does not reach the operator's own.`),
+      // A player who plays from the operator's wallet has an empty one here.
+      !wallet.available &&
+        caution(`This pays into Redfelt's ${currency} wallet. It does not reach the operator's.`),
       walletChange(wallet.available, amount, unit),
       facts(["Reason", written(reason)], ["Round", round], ["Reference", reference]),
     ],

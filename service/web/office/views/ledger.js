@@ -71,11 +71,13 @@ function title(entry) {
  * @param {Unit} unit
  */
 export function movement(entry, unit) {
-  const { reason, outcome, staked, returned } = entry;
+  const { from, to, reason, outcome, staked, returned } = entry;
   return [
     title(entry),
     outcome === "win" &&
       el("small", {}, `A win: ${money(returned, unit)} for ${money(staked, unit)} staked`),
+    kindOf(from) === "operator" && el("small", {}, "From the operator's wallet"),
+    kindOf(to) === "operator" && el("small", {}, "To the operator's wallet"),
     reason && el("small", { dir: "auto" }, reason),
     entry.author && el("small", {}, "By ", author(entry.author)),
   ];

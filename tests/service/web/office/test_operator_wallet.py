@@ -72,3 +72,19 @@ def test_a_parked_win_is_retried_and_another_is_marked_as_settled(casino, wallet
     visit(page, "rounds/main/1/corrections?cards=4h,Qs,2c")
     expect(region(page, "Payouts")).to_contain_text("which an adjustment does not reach")
     expect(region(page, "Payouts").get_by_role("button")).to_have_count(0)
+
+
+def test_a_players_page_tells_the_operators_wallet_from_redfelts_own(casino, wallet, office):
+    open_table(casino, dealing="croupier")
+    hand(casino, seated(casino, wallet, "ann"), "5c 6d")
+
+    page = office("operator", "players/ann")
+    press(page, "Adjust…")
+    dialog(page).get_by_label("Amount").fill("1.00")
+    dialog(page).get_by_label("Reason").fill("Goodwill.")
+    press(page, "Review…")
+    expect(dialog(page)).to_contain_text("Pay ann 1.00 EUR?")
+    expect(dialog(page)).to_contain_text("does not reach the operator's")
+    expect(rows(page, "Ledger")).to_contain_text(
+        ["To the operator's wallet", "From the operator's wallet"]
+    )
