@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from tests.drills.drill import Plan, drill
+from tests.drills.drill import LIMIT_S, Plan, drill
 from tests.drills.planted import ALL_BUGS
 from tests.drills.scenarios import SCENARIOS
 
@@ -20,7 +20,7 @@ from tests.drills.scenarios import SCENARIOS
     "--commands", type=click.IntRange(1), help="In wallet, calls.  [default: the scenario's own]"
 )
 @click.option("--faults", type=click.IntRange(0), help="[default: the scenario's own]")
-@click.option("--limit-s", type=click.IntRange(1), default=1800, help="For reaching both.")
+@click.option("--limit-s", type=click.IntRange(1), default=LIMIT_S, help="For reaching both.")
 @click.option("--only", metavar="FAULT", multiple=True, help="Strike only with this kind of fault.")
 @click.option("--bug", "bugs", type=click.Choice(list(ALL_BUGS)), multiple=True, help="Plant it.")
 def main(scenarios, **options):

@@ -11,11 +11,14 @@ from msgspec import Struct
 
 from tests.drills import orders
 from tests.drills.journal import Pause
+from tests.drills.rig import finish
 from tests.drills.scenarios import SCENARIOS
 from tests.drills.verdict import Verdict
 from tests.drills.wire import Wire
 
+LIMIT_S = 3600
 CALM_S = 180  # for everything to finish, once the faults have stopped
+CALM_S_PER_COMMAND = 0.001  # more, since reports and the audit read the whole log
 WORN_OUT = "Its worker died or lost the store in each of"
 
 
@@ -29,7 +32,7 @@ class Plan(Struct, frozen=True):
     commands: int
     faults: int
     scenario: str = "crashes"
-    limit_s: int = 1800
+    limit_s: int = LIMIT_S
     bugs: tuple[str, ...] = ()
     only: tuple[str, ...] = ()  # the kinds of fault, if not all
     apis: int = 2
@@ -56,7 +59,8 @@ class _Drill:
         self._room = rig.room(plan.seed)
         self._journal, self._struck, self._totals = self._room.journal, Counter(), Counter()
         self._began = time.monotonic()
-        self._give_up = self._began + plan.limit_s + CALM_S
+        self._calm_s = CALM_S + CALM_S_PER_COMMAND * plan.commands
+        self._give_up = self._began + plan.limit_s + self._calm_s
         self._deck, self._dealing = [], threading.Lock()
 
     def run(self):
@@ -65,7 +69,7 @@ class _Drill:
             self._play(room.opening())
             self._play_under_faults()
             self._tell("The faults have stopped. Waiting for rounds and reports, then checking.")
-            self._give_up = time.monotonic() + CALM_S
+            self._give_up = time.monotonic() + self._calm_s
             self._play(room.draining())
             self._play(room.closing())
             self._play(self._reports())
@@ -148,7 +152,7 @@ class _Drill:
                 journal.note("report_failed", str(report)[:1000])
 
     def _audit(self):
-        ran = self._rig.redfelt("audit", "--json")
+        ran = finish(self._rig.command("audit", "--json"), self._calm_s)
         audit = json.loads(ran.stdout or "{}")
         findings, expected = audit.get("findings", []), self._scenario.corrected_findings
         found = {(finding["code"], finding.get("corrected")) for finding in findings}

@@ -26,9 +26,9 @@ COULD_NOT_RUN = 2  # as when Redis is away at the start
 COMMAND_S = 180
 
 
-def finish(process):
+def finish(process, timeout_s=COMMAND_S):
     """Waits for a command, and gives its status and output."""
-    output, errors = process.communicate(timeout=COMMAND_S)
+    output, errors = process.communicate(timeout=timeout_s)
     return subprocess.CompletedProcess(process.args, process.returncode, output, errors)
 
 

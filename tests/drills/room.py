@@ -2,6 +2,8 @@
 
 import random
 
+from msgspec import Struct
+
 from service.access.keys import create_key
 from service.commands.request import SYSTEM, Request
 from tests.drills import orders, staff
@@ -12,16 +14,23 @@ from tests.drills.players import Regular
 _QUICK = {"betting_ms": 400, "betting_wait_ms": 1500, "decision_ms": 800, "idle_ms": 5000}
 _MATCH = _QUICK | {"target_score": 20, "result_ms": 0}
 
-# Each table's game, its settings, and how many bots call it their own.
+
+class Table(Struct, frozen=True):
+    game: str
+    settings: dict
+    regulars: int  # the bots that call it their own
+    wallet: str = "internal"
+
+
 TABLES = {
-    "dog": ("red_dog", _QUICK, 4),
-    "dog-small": ("red_dog", _QUICK | {"seats": 3, "decks": 1}, 2),
-    "dog-timed": ("red_dog", _QUICK | {"deal_when_all_bet": False}, 2),
-    "dog-solo-1": ("red_dog", _QUICK | {"seats": 1}, 1),
-    "dog-solo-2": ("red_dog", _QUICK | {"seats": 1}, 1),
-    "dog-dealt": ("red_dog", _QUICK | {"dealing": "croupier", "dealing_ms": 1500}, 2),
-    "carpet": ("red_carpet", _MATCH | {"rake_bps": 250}, 3),
-    "carpet-duel": ("red_carpet", _MATCH | {"seats": 2, "target_score": 1}, 2),
+    "dog": Table("red_dog", _QUICK, 4),
+    "dog-small": Table("red_dog", _QUICK | {"seats": 3, "decks": 1}, 2),
+    "dog-timed": Table("red_dog", _QUICK | {"deal_when_all_bet": False}, 2),
+    "dog-solo-1": Table("red_dog", _QUICK | {"seats": 1}, 1),
+    "dog-solo-2": Table("red_dog", _QUICK | {"seats": 1}, 1),
+    "dog-dealt": Table("red_dog", _QUICK | {"dealing": "croupier", "dealing_ms": 1500}, 2),
+    "carpet": Table("red_carpet", _MATCH | {"rake_bps": 250}, 3),
+    "carpet-duel": Table("red_carpet", _MATCH | {"seats": 2, "target_score": 1}, 2),
 }
 LOOK_AGAIN_MS = 10
 PATIENCE_MS = 300
@@ -30,13 +39,13 @@ PATIENCE_MS = 300
 class Room:
     """`mischief` scales how often the bots do something other than play."""
 
-    regular, table_wallet = Regular, "internal"
+    regular, layout = Regular, TABLES
     unit = "commands"  # of `progress`
     chores = (staff.adjust, staff.adjust, staff.void, staff.pause)  # the operators'
 
     def __init__(self, house, seed, mischief=1):
         self.seed, self.mischief = seed, mischief
-        self.journal, self.tables = Journal(), list(TABLES)
+        self.journal, self.tables = Journal(), list(self.layout)
         self.operator, self.croupier = (
             create_key(house.handler, Request(SYSTEM), role, role)
             for role in ("operator", "croupier")
@@ -52,15 +61,15 @@ class Room:
         return len(self.journal.commands)
 
     def opening(self):
-        for id, (game, settings, _) in TABLES.items():
-            command = orders.new_table(self.operator, id, game, settings, self.table_wallet)
+        for id, table in self.layout.items():
+            command = orders.new_table(self.operator, id, table.game, table.settings, table.wallet)
             yield from self.journal.insist(lambda command=command: command, self.rng(id))
 
     def bots(self):
         """Each plays until the room is no longer open."""
-        for id, (_, settings, regulars) in TABLES.items():
-            yield from (self.regular(self, id, f"{id}-{n}").play() for n in range(regulars))
-            if settings.get("dealing") == "croupier":
+        for id, table in self.layout.items():
+            yield from (self.regular(self, id, f"{id}-{n}").play() for n in range(table.regulars))
+            if table.settings.get("dealing") == "croupier":
                 yield staff.croupier(self, id)
         yield from (staff.operator(self, f"operator-{n}") for n in range(2))
 

@@ -5,8 +5,8 @@ from msgspec import Struct
 from tests.drills.faults import Faults
 from tests.drills.rig import Rig
 from tests.drills.scenarios import backups, clocks, cluster, full_disk, greedy, partitions, unsafe
-from tests.drills.scenarios.wallet import WalletRig
-from tests.drills.scenarios.wallet.faults import WalletFaults
+from tests.drills.scenarios.wallet import MixedRig, WalletRig
+from tests.drills.scenarios.wallet.faults import MixedFaults, WalletFaults
 
 
 class Scenario(Struct, frozen=True):
@@ -23,6 +23,7 @@ class Scenario(Struct, frozen=True):
 SCENARIOS = {
     "crashes": Scenario(Rig, Faults, 100_000, 200, lanes=2),
     "wallet": Scenario(WalletRig, WalletFaults, 50_000, 200, lanes=2),
+    "mixed": Scenario(MixedRig, MixedFaults, 30_000, 60, lanes=2),
     "partitions": Scenario(
         partitions.PartitionedRig, partitions.Partitions, 2000, 5, may_recover=True
     ),

@@ -3,7 +3,7 @@
 from contextlib import contextmanager
 
 from tests.drills.rig import Rig
-from tests.drills.scenarios.wallet.room import WalletRoom
+from tests.drills.scenarios.wallet.room import MixedRoom, WalletRoom
 from tests.drills.scenarios.wallet.server import TIMEOUT_S, UnreliableWallet
 from tests.wallet import served_wallet
 
@@ -22,3 +22,8 @@ class WalletRig(Rig):
 
     def _environ_of(self, name):
         return {"DRILL_TRAPS": str(self.folder / name)}
+
+
+class MixedRig(WalletRig):
+    def room(self, seed):
+        return MixedRoom(self.house, seed, self.wallet)

@@ -32,10 +32,12 @@ _trapping = threading.Lock()  # one trap at a time
 
 
 class WalletFaults(Faults):
+    """The wallet's own faults, and some of those of `crashes`."""
+
     def __init__(self, rig, room, rng):
         super().__init__(rig, room, rng)
         self._wallet = rig.wallet
-        self._of_crashes = {name: self.kinds[name] for name in KEPT_FROM_CRASHES}
+        of_crashes = {name: kind for name, kind in self.kinds.items() if self._keeps(name)}
         of_wallet = {
             "wallet hangs": partial(self._spoil, EVERY_TYPE, self._hang),
             "wallet fails before booking": partial(self._spoil, EVERY_TYPE, self._fail),
@@ -54,7 +56,7 @@ class WalletFaults(Faults):
             **self._at_steps("worker frozen", ("credit recorded",), past_lease),
         }
         self._own = of_wallet | others
-        self.kinds = self._of_crashes | {
+        self.kinds = of_crashes | {
             name: (None, None, 4 if name in of_wallet else 1) for name in self._own
         }
 
@@ -63,6 +65,9 @@ class WalletFaults(Faults):
 
     def skew_clock(self, part):
         part.set_clock(self._rng.randint(-MAX_SKEW_MS, MAX_SKEW_MS))
+
+    def _keeps(self, name):
+        return name in KEPT_FROM_CRASHES
 
     def _spoil(self, types, how):
         count = self._rng.randint(5, 30)
@@ -118,4 +123,11 @@ class WalletFaults(Faults):
     def _wake(self, after_s, part):
         time.sleep(after_s)
         part.signal(signal.SIGCONT)
+        return True
+
+
+class MixedFaults(WalletFaults):
+    """Every fault of `crashes` and of `wallet`."""
+
+    def _keeps(self, name):
         return True

@@ -16,15 +16,21 @@ TOLD_FOR = {"100": "insufficient_funds", "110": "wallet_declined"}
 class Transfers:
     """What the log says. A part is one player's in one round: the table, the round and the id."""
 
-    def __init__(self, log):
+    def __init__(self, log, tables):
+        self._streams = {f"table/{id}" for id in tables}  # those on the operator's wallet
         self.payouts = {}  # by part: what was staked and returned
         self.pending, self.parked = {}, {}  # by id: the player and the transfer
         self.debits = defaultdict(list)  # their ids, by request
         self.staked = set()  # the requests that changed a stake
         for entry in log.scan(0, log.position()):
-            commit = json.loads(entry.body)
-            for event in commit["events"]:
-                self._enter(commit, event)
+            if entry.stream in self._streams or entry.stream.startswith("player/"):
+                commit = json.loads(entry.body)
+                for event in commit["events"]:
+                    self._enter(commit, event)
+
+    def commands_in(self, journal):
+        """Those that were sent to a table on the operator's wallet."""
+        return [command for command in journal.commands if command.effect.stream in self._streams]
 
     def _enter(self, commit, event):
         type = event["type"].partition("/")[0]
@@ -105,7 +111,7 @@ def _wrong_closings(ledger, transfers):
 
 def _wrong_answers(journal, transfers, refusals, bets, rollbacks):
     """A stake that was acknowledged has its debit, and a refused one cost nothing, as it said."""
-    for command in journal.commands:
+    for command in transfers.commands_in(journal):
         debits = [id for sending in command.sendings for id in transfers.debits.get(sending, ())]
         booked = [id for id in debits if id in bets]
         reasons = {TOLD_FOR.get(refusals.get(id)) for id in debits}
