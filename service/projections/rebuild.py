@@ -1,7 +1,7 @@
 """Rebuilds the read models and all other derived state from the log, while play goes on."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
@@ -13,14 +13,14 @@ from events.archive.object_store import ArchiveDamaged
 from events.archive.rows import move_rows, sweep
 from events.errors import LogDamaged, ReadModelsDamaged, StoreError, raise_if_unavailable
 from events.progress import Progress
-from events.read_models.models import Extent, ReadModels
+from events.read_models.models import Extent, ReadModels, Row
 from events.uniqueness import UniquenessRebuild, rebuild_lease
 from service.commands import tables, transfers
 from service.commands.aggregate_types import DISPUTES, PLAYERS, TABLES
 from service.commands.handler import CommandHandler
 from service.projections import lobby
 from service.projections.projector import Projector
-from service.projections.states import streams_of
+from service.projections.states import streams_of, table_rounds, table_states
 from service.projections.transfers import SORTED_SETS
 
 MAX_DIFFERENCES = 100
@@ -127,7 +127,7 @@ def differences(
     for chunk in _chunks(live):
         keep_alive()
         for name, found in zip(chunk, fresh.documents(list(chunk)), strict=True):
-            if found != chunk[name]:
+            if found is None or not _same_document(name, chunk[name], found):
                 yield name.removeprefix("#")
             elif name.startswith("#") and not _same_rows(live, fresh, name[1:], found, keep_alive):
                 yield name[1:]
@@ -148,6 +148,25 @@ def _chunks(models: ReadModels) -> Iterator[dict[str, str]]:
         yield chunk
 
 
+def _same_document(name: str, live: str, fresh: str) -> bool:
+    """States are compared by value, since an earlier version stored them without later fields."""
+    if live == fresh:
+        return True
+    for each in (TABLES, PLAYERS):
+        if each.id_of(name):
+            return each.from_snapshot(live.encode()) == each.from_snapshot(fresh.encode())
+    return False
+
+
+def _values(row_list: str, rows: Sequence[Row]) -> Sequence[object]:
+    """Decodes the rows that hold a table's state, for the same reason."""
+    if row_list.startswith(table_rounds("")):
+        return [(row.latest, row.time, TABLES.load(row.content)) for row in rows]
+    if row_list.startswith(table_states("")):
+        return [(row.latest, row.time, TABLES.from_snapshot(row.content)) for row in rows]
+    return rows
+
+
 def _same_rows(
     live: ReadModels,
     fresh: ReadModels,
@@ -159,7 +178,8 @@ def _same_rows(
     try:
         for first in range(1, count + 1, CHUNK):
             last = min(count, first + CHUNK - 1)
-            if live.rows(row_list, first, last) != fresh.rows(row_list, first, last):
+            rows = live.rows(row_list, first, last), fresh.rows(row_list, first, last)
+            if rows[0] != rows[1] and _values(row_list, rows[0]) != _values(row_list, rows[1]):
                 return False
             if last < count:
                 keep_alive()

@@ -5,27 +5,11 @@ import json
 import random
 import subprocess
 
-import pytest
-
 from service.demo.bots import choose
 from tests.kit import Player
-from tests.running import REDFELT, ROOT, Up, eventually, free_port
+from tests.running import REDFELT, Up, free_port
 from tests.served import Served
-
-RELEASE = "790d0bf"
-
-
-@pytest.fixture
-def old_source(tmp_path):
-    folder, packages = tmp_path / "1.0.0", ["casino", "events", "service", "workers"]
-    saving = ["git", "-C", ROOT, "archive", RELEASE, *packages]
-    try:
-        saved = subprocess.run(saving, capture_output=True, check=True).stdout
-    except (OSError, subprocess.CalledProcessError):
-        pytest.skip(f"Git's history does not hold Redfelt 1.0.0 ({RELEASE}) here.")
-    folder.mkdir()
-    subprocess.run(["tar", "-x", "-C", folder], input=saved, check=True)
-    return folder
+from tests.upgrade.kit import assert_included, check_out_1_0_0, finished_report
 
 
 def play(casinos, players, table, rounds):
@@ -53,26 +37,8 @@ def archive_all(up):
     subprocess.run(command, env=up.environ, capture_output=True, check=True)
 
 
-def assert_included(old, new):
-    """A later version may add fields to a response, and changes none."""
-    if isinstance(old, dict):
-        for name, value in old.items():
-            assert_included(value, new[name])
-    elif isinstance(old, list):
-        for old_item, new_item in zip(old, new, strict=True):
-            assert_included(old_item, new_item)
-    else:
-        assert old == new
-
-
-def report_is_made(casino):
-    id = casino.operator.post("/v1/reports", {"kind": "payout_audit"})["id"]
-    return eventually(lambda: casino.operator.get(f"/v1/reports/{id}").get("result"))["ok"]
-
-
-def test_play_goes_on_through_a_rolling_upgrade_from_1_0_0(
-    environ, old_source, tmp_path, monkeypatch
-):
+def test_play_goes_on_through_a_rolling_upgrade_from_1_0_0(environ, tmp_path, monkeypatch):
+    old_source = check_out_1_0_0(tmp_path / "1.0.0")
     monkeypatch.chdir(tmp_path)  # Python looks for modules in the current folder first
     shared = environ | {
         "REDFELT_SECRETS_FILE": str(tmp_path / "secrets.json"),
@@ -101,7 +67,7 @@ def test_play_goes_on_through_a_rolling_upgrade_from_1_0_0(
             assert new.operator.refused("POST", resume) == (503, "unavailable")
             for path in ("/v1/tables", "/v1/players/ann/ledger", "/v1/tables/main/rounds"):
                 assert_included(old.operator.get(path), new.operator.get(path))
-            assert report_is_made(new)
+            assert finished_report(new, "payout_audit")["ok"]
             paid = old.deposit("ann", 5, reference="once")
             archive_all(new_up)
             assert old.deposit("ann", 5, reference="once") == paid
@@ -113,7 +79,7 @@ def test_play_goes_on_through_a_rolling_upgrade_from_1_0_0(
             players = [Player(new, player.token, player.id) for player in players]
             assert play([new], players, "main", 1)["rules_version"] == 1
             assert play([new], players, "main", 1)["rules_version"] == 2
-            assert report_is_made(new)
+            assert finished_report(new, "payout_audit")["ok"]
             archive_all(new_up)
             assert_included(paid, new.deposit("ann", 5, reference="once"))
             assert audit(new_up) == []
