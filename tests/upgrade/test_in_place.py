@@ -15,6 +15,7 @@ import pytest
 from casino.times import timestamp
 from service.clock.sources import wall_clock
 from service.demo.bots import choose
+from service.projections.states import STATE_EVERY
 from service.settings.store import StoreSettings
 from service.storage.private_redis import PrivateRedis
 from tests.kit import Client, Player
@@ -57,7 +58,8 @@ def play_and_archive(casino):
     for id in players:
         casino.deposit(id, 10_000, reference=f"psp-{id}")
     ann, bob, cy = players.values()
-    cy.buy_in(1000, "dealt")
+    for _ in range(STATE_EVERY):  # so that the read models keep a past state of the table
+        cy.buy_in(100, "dealt")
     cy.act("bet", "dealt", amount=100)
     casino.deal("4h Qs", "dealt")
     cy.act("stand", "dealt")
