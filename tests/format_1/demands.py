@@ -36,6 +36,10 @@ def demands():
     return found
 
 
+def released_demands(folder):
+    return dict(map(json.loads, (folder / "demands.jsonl").read_text().splitlines()))
+
+
 def breaks(released, today):
     """Where something that was accepted may now be refused, or mean something else."""
     for place, was in released.items():

@@ -7,15 +7,28 @@ from urllib.parse import parse_qsl
 
 HERE = Path(__file__).parent
 NAMESPACE = "format-1"
+FOR_PEOPLE = {"detail"}
 
 
-def frozen_bytes(name):
-    content = (HERE / name).read_bytes()
+def frozen_bytes(name, folder=HERE):
+    content = (folder / name).read_bytes()
     return gzip.decompress(content) if name.endswith(".gz") else content
 
 
-def frozen(name):
-    return json.loads(frozen_bytes(name))
+def frozen(name, folder=HERE):
+    return json.loads(frozen_bytes(name, folder))
+
+
+def events_in(*backups):
+    lines = (line for path in backups for line in gzip.decompress(path.read_bytes()).splitlines())
+    commits = (record for record in map(json.loads, lines) if record["type"] == "commit")
+    return [event for commit in commits for event in commit["body"]["events"]]
+
+
+def stored_types(folder):
+    """The event types that the folder's release could store."""
+    promised = (folder / "surface.txt").read_text().splitlines()
+    return {line.split()[1] for line in promised if line.startswith("stored ")}
 
 
 def answer(client, path):
@@ -24,6 +37,24 @@ def answer(client, path):
     query = dict(parse_qsl(query))
     first = client.get(path, **query)
     return client.items(path, **query) if first.get("next") else first.get("items", first)
+
+
+def cut_to(then, now):
+    """Today's answer, without the fields that it has gained."""
+    if isinstance(then, dict) and isinstance(now, dict):
+        return {
+            name: then[name] if name in FOR_PEOPLE else cut_to(then[name], now[name])
+            for name in then
+            if name in now
+        }
+    if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
+        return list(map(cut_to, then, now))
+    return now
+
+
+def assert_answers(client, answers):
+    for path, then in answers.items():
+        assert cut_to(then, answer(client, path)) == then, path
 
 
 def dump_store(store):

@@ -19,7 +19,6 @@ from service.reports import generation
 from service.reports.requests import request_daily_reports
 from service.settings.store import StoreSettings
 from service.storage.private_redis import PrivateRedis
-from service.storage.recovery import report_loss
 from tests.events.archive.kit import DAY, run
 from tests.format_1.kit import HERE, NAMESPACE, answer, dump_store
 from tests.kit import Casino
@@ -125,9 +124,9 @@ def paths(staff):
     yield "/v1/tables/carpet/rounds/1/replay?seat=1"
 
 
-def save(name, content):
+def save(name, content, folder=HERE):
     content = content if isinstance(content, bytes) else json.dumps(content, indent=1).encode()
-    (HERE / name).write_bytes(gzip.compress(content, mtime=0) if name[-3:] == ".gz" else content)
+    (folder / name).write_bytes(gzip.compress(content, mtime=0) if name[-3:] == ".gz" else content)
 
 
 def make(casino, archive):
@@ -135,7 +134,7 @@ def make(casino, archive):
     play_red_dog(casino, ann, bob)
     run(casino)
     play_red_carpet(casino, ann, bob)
-    report_loss(casino.house, "A disk was put back.")
+    casino.house.recovery.report_loss("A disk was put back.")
     keep_the_books(casino, ann, bob)
     for table in ("main", "dealt", "carpet"):
         casino.operator.patch(f"/v1/tables/{table}", {"status": "closed"})

@@ -13,6 +13,18 @@ def surface():
     return sorted({*_api(), *_command_line(), *_stored()})
 
 
+def gone(file, today):
+    """The lines of a release's file that are not among today's."""
+    kept = set(map(_without_schema_version, today))
+    promised = file.read_text().splitlines()
+    return [line for line in promised if _without_schema_version(line) not in kept]
+
+
+def _without_schema_version(line):
+    """A later one may replace an event's, and the frozen casino shows that the old is read."""
+    return line.partition("/")[0] if line.startswith("stored ") else line
+
+
 def _api():
     described = json.loads(document.as_json())
     for path, operations in (described["paths"] | described["webhooks"]).items():

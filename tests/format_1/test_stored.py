@@ -9,12 +9,20 @@ import pytest
 
 from events.disk import write_private
 from service.settings.config import Config
-from tests.format_1.kit import HERE, NAMESPACE, answer, frozen, frozen_bytes, load_store
+from tests.format_1.kit import (
+    HERE,
+    NAMESPACE,
+    assert_answers,
+    events_in,
+    frozen,
+    frozen_bytes,
+    load_store,
+    stored_types,
+)
 from tests.kit import Casino, Client, Clock, Player, open_store
-from tests.service.storage.kit import lines_of, succeed
+from tests.service.storage.kit import succeed
 
 SCENE, ANSWERS = frozen("scene.json"), frozen("answers.json.gz")
-FOR_PEOPLE = {"detail"}
 KEYS = ("--keys", HERE / "jwks.json")
 
 
@@ -29,31 +37,17 @@ def environ(environ, tmp_path):
 
 
 @contextmanager
-def opened(environ):
-    casino = Casino(environ, Clock(SCENE["now"]), itertools.count(1_000_000))
-    casino.auditor = Client(casino, SCENE["tokens"]["auditor"])
+def opened(environ, scene=SCENE):
+    casino = Casino(environ, Clock(scene["now"]), itertools.count(1_000_000))
+    casino.auditor = Client(casino, scene["tokens"]["auditor"])
     try:
         yield casino
     finally:
         casino.house.store.close()
 
 
-def cut_to(then, now):
-    """Today's answer, without the fields that it has gained."""
-    if isinstance(then, dict) and isinstance(now, dict):
-        return {
-            name: then[name] if name in FOR_PEOPLE else cut_to(then[name], now[name])
-            for name in then
-            if name in now
-        }
-    if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
-        return list(map(cut_to, then, now))
-    return now
-
-
 def assert_as_it_was(casino):
-    for path, then in ANSWERS.items():
-        assert cut_to(then, answer(casino.auditor, path)) == then, path
+    assert_answers(casino.auditor, ANSWERS)
     for round in ("main/1", "main/3", "dealt/1", "carpet/1", "carpet/2"):
         assert succeed(casino.environ, "replay", round).startswith(round)
     told = succeed(casino.environ, "audit", "--checkpoint", HERE / "checkpoint.json", *KEYS)
@@ -64,12 +58,8 @@ def assert_as_it_was(casino):
 
 
 def test_the_frozen_casino_holds_every_event_type_of_format_1():
-    lines = map(json.loads, lines_of(HERE / "casino.backup"))
-    bodies = [line["body"] for line in lines if line["type"] == "commit"]
-    events = [event for body in bodies for event in body["events"]]
-    promised = (HERE / "surface.txt").read_text().splitlines()
-    types = {line.split()[1] for line in promised if line.startswith("stored ")}
-    assert {event["type"] for event in events} == types
+    events = events_in(HERE / "casino.backup")
+    assert {event["type"] for event in events} == stored_types(HERE)
     assert {event["game"] for event in events if "game" in event} == {"red_dog", "red_carpet"}
 
 

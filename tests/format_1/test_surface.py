@@ -1,30 +1,21 @@
 """Names may be added to the public surface, but none of the first release's may go."""
 
-import json
 import re
 import string
 
 import pytest
 
-from tests.format_1.demands import RELEASED_ID, WIDER, breaks, demands
+from tests.format_1.demands import RELEASED_ID, WIDER, breaks, demands, released_demands
 from tests.format_1.kit import HERE
-from tests.format_1.surface import surface
-
-
-def without_schema_version(line):
-    """A later one may replace an event's, and the frozen casino shows that the old is read."""
-    return line.partition("/")[0] if line.startswith("stored ") else line
+from tests.format_1.surface import gone, surface
 
 
 def test_no_route_field_error_code_flag_or_setting_has_gone():
-    today = set(map(without_schema_version, surface()))
-    promised = (HERE / "surface.txt").read_text().splitlines()
-    assert [line for line in promised if without_schema_version(line) not in today] == []
+    assert gone(HERE / "surface.txt", surface()) == []
 
 
 def test_no_request_or_setting_has_a_tighter_bound_or_another_default():
-    released = dict(map(json.loads, (HERE / "demands.jsonl").read_text().splitlines()))
-    assert list(breaks(released, demands())) == []
+    assert list(breaks(released_demands(HERE), demands())) == []
 
 
 @pytest.mark.parametrize("wider", WIDER[RELEASED_ID])
