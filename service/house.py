@@ -19,6 +19,7 @@ from service.process.heartbeat import Heartbeat, Process, ProcessStatus
 from service.process.metrics import ProcessMetrics
 from service.projections.projector import Projector
 from service.queries.history import History
+from service.queries.sessions import SessionResults
 from service.settings.config import Config
 from service.signing.keyring import Keyring
 from service.signing.retirement import sync_retirements
@@ -53,6 +54,7 @@ class House:
         )
         self.projector = Projector(self.log)
         self.history = History(self.handler, self.projector)
+        self.session_results = SessionResults(self.log)
         self.credentials = Credentials(self.handler)
         self.wallet = WalletClient(config.wallet, keyring, self.process_metrics)
         self.staking = Staking(self.handler, self.wallet)

@@ -84,21 +84,18 @@ class Bucket:
 
     def folders(self, parent: str) -> list[str]:
         with _translate_errors():
-            found = self._list(parent, "CommonPrefixes", Delimiter="/")
+            found = self._list(f"{parent}/", "CommonPrefixes", Delimiter="/")
             return sorted(item["Prefix"].split("/")[-2] for item in found)
 
     def remove(self, folder: str) -> None:
         with _translate_errors():
-            for item in self._list(folder, "Contents"):
+            for item in list(self._list(f"{folder}/", "Contents")):
                 self.client.delete_object(Bucket=self._bucket, Key=item["Key"])
 
     def objects(self, prefix: str, after: str = "") -> Iterator[StoredObject]:
         start = {"StartAfter": self._prefix + after} if after else {}
         with _translate_errors():
-            pages = self.client.get_paginator("list_objects_v2").paginate(
-                Bucket=self._bucket, Prefix=self._prefix + prefix, **start
-            )
-            for item in (item for page in pages for item in page.get("Contents", ())):
+            for item in self._list(prefix, "Contents", **start):
                 name = item["Key"].removeprefix(self._prefix)
                 yield StoredObject(name, item["LastModified"].timestamp())
 
@@ -106,11 +103,13 @@ class Bucket:
         with _translate_errors():
             self.client.delete_object(Bucket=self._bucket, Key=self._prefix + name)
 
-    def _list(self, folder: str, part: str, **more: str) -> list[Any]:
+    def _list(self, prefix: str, part: str, **more: str) -> Iterator[Any]:
+        """Yields the items in one part of each page of a listing."""
         pages = self.client.get_paginator("list_objects_v2").paginate(
-            Bucket=self._bucket, Prefix=f"{self._prefix}{folder}/", **more
+            Bucket=self._bucket, Prefix=self._prefix + prefix, **more
         )
-        return [item for page in pages for item in page.get(part, ())]
+        for page in pages:
+            yield from page.get(part, ())
 
 
 @cache

@@ -9,7 +9,7 @@ from msgspec import Struct
 from events.archive import tree
 from events.archive.object_store import ArchiveUnavailable
 from events.archive.segments import Segments
-from events.archive.series import Root, read_lines
+from events.archive.series import Root, read_lines, split_lines
 from events.commit import Entry
 from events.errors import StoreError
 from events.store import Store
@@ -89,6 +89,10 @@ def from_line(stored: bytes) -> Entry:
     return Entry(line.position, line.stream, line.hash, bytes(line.body))
 
 
+def entries_in(block: bytes) -> list[Entry]:
+    return [from_line(line) for line in split_lines(block)]
+
+
 class Catalogue:
     def __init__(self, store: Store) -> None:
         self.store = store
@@ -130,6 +134,9 @@ class Catalogue:
             return [Root.parse(stored) for stored in self.store.call("HMGET", key, *fields)]
         except ValueError:
             raise CatalogueDamaged from None
+
+    def log_root(self) -> Root:
+        return self.roots(self.key, [LOG])[0]
 
     def stream_roots(self, streams: Sequence[str]) -> list[Root]:
         """Returns the roots of streams, from Redis or else from the key index."""
@@ -181,8 +188,8 @@ class Catalogue:
         if not self.id():
             if self.reach()[0]:
                 raise CatalogueDamaged
-            new = self.segments(id := secrets.token_hex(8))
-            new.object_store.put(f"{new.home}/{LABEL}", msgspec.json.encode(_Label(FORMAT)))
+            id = secrets.token_hex(8)
+            _write_label(self.segments(id))
             self.store.call("HSETNX", self.key, "id", id)
         segments = self.segments()
         try:
@@ -195,8 +202,7 @@ class Catalogue:
 
     def relabel(self) -> None:
         """Writes the label again. Call it only after reading the log's segments from there."""
-        segments = self.segments()
-        segments.object_store.put(f"{segments.home}/{LABEL}", msgspec.json.encode(_Label(FORMAT)))
+        _write_label(self.segments())
 
     def lines(self, key: str, field: str, first: int, last: int) -> list[bytes]:
         """Returns the archived part of a range of a series, which is always its oldest items."""
@@ -217,6 +223,10 @@ class Catalogue:
 
     def _lines(self, root: Root, first: int, last: int) -> list[bytes]:
         return read_lines(self.segments(), root, first, last) if first <= root.count else []
+
+
+def _write_label(segments: Segments) -> None:
+    segments.object_store.put(f"{segments.home}/{LABEL}", msgspec.json.encode(_Label(FORMAT)))
 
 
 def key_root(stored: bytes | None) -> Root:

@@ -15,6 +15,7 @@ from events.archive.catalogue import (
     STREAM,
     Catalogue,
     CatalogueDamaged,
+    entries_in,
     from_line,
     to_line,
 )
@@ -51,7 +52,7 @@ def move_commits(log: Log, before: int, until: int) -> int | None:
     segments, by_stream = catalogue.open(), _by_stream(entries)
     streams = [field.removeprefix(STREAM) for field in by_stream]
     roots = dict(zip(by_stream, catalogue.stream_roots(streams), strict=True))
-    (roots[LOG],) = catalogue.roots(catalogue.key, [LOG])
+    roots[LOG] = catalogue.log_root()
     if catalogue.newest_segment() != previous or catalogue.reach()[0] != after:
         return 0  # another run got there first
     if roots[LOG].count != after:
@@ -228,7 +229,7 @@ def _chain(segments: Segments, name: str, stop: str) -> Iterator[str]:
 def _contents(segments: Segments, name: str) -> tuple[list[Span], list[Entry]]:
     spans, entries = [], []
     for block, plain in islice(segments.blocks(name), 1, None):
-        held = [from_line(line) for line in plain.split(b"\n")[:-1]]
+        held = entries_in(plain)
         spans.append(Span(held[0].position, held[-1].position, 0, block))
         entries += held
     return spans, entries

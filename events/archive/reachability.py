@@ -12,7 +12,7 @@ from itertools import islice
 import msgspec
 
 from events.archive import series, tree
-from events.archive.catalogue import LOG, from_line
+from events.archive.catalogue import entries_in
 from events.archive.commits import log_prefix, read_opening
 from events.archive.object_store import ArchiveDamaged
 from events.archive.rows import RowRange
@@ -61,7 +61,7 @@ class Reachability:
         if not (found := _LOG.fullmatch(log_segment)):
             return False
         first, last = int(found[1]), int(found[2])
-        (root,) = self._catalogue.roots(self._catalogue.key, [LOG])
+        root = self._catalogue.log_root()
         span = next(series.leaves(self._segments, root.block, first, first), None)
         is_replaced = span is not None and span.block.segment != log_segment
         return is_replaced and log_segment not in self._previous_of_segments_at(last + 1)
@@ -78,7 +78,7 @@ class Reachability:
         """Whether the archived log has all these commits. Lost ones may be nowhere else."""
         for _, plain in islice(self._segments.blocks(name), 1, None):
             self.lookups += 1
-            held = [from_line(line) for line in plain.split(b"\n")[:-1]]
+            held = entries_in(plain)
             if not held or not self._is_stored(held[0].position, held[-1].position):
                 return False
             if self._catalogue.commits(held[0].position, held[-1].position) != held:
@@ -87,7 +87,7 @@ class Reachability:
 
     def _is_stored(self, first: int, last: int) -> bool:
         """Whether the object store itself, and not only our cache, has these commits intact."""
-        (root,) = self._catalogue.roots(self._catalogue.key, [LOG])
+        root = self._catalogue.log_root()
         spans = series.leaves(self._segments, root.block, first, last)
         return all(self._segments.read(span.block, cached=False) for span in spans)
 

@@ -10,7 +10,7 @@ from events.archive.object_store import ArchiveDamaged
 from events.archive.segments import NewSegment, Segments
 from events.archive.series import Root, add_lines, leaves
 from events.errors import ReadModelsDamaged
-from events.read_models.models import Extent, ReadModels, Row
+from events.read_models.models import ReadModels, Row
 
 MAX_ROW_LISTS = 500  # in a segment; Redis trims as many in one script
 MAX_BYTES = 8 * 2**20
@@ -56,7 +56,7 @@ def move_rows(models: ReadModels, before: int, moves: Callable[[str], bool]) -> 
         yield _move(models, batch)
 
 
-def sweep(catalogue: Catalogue) -> None:
+def remove_old_generations(catalogue: Catalogue) -> None:
     """Removes the archived rows of every generation that has been replaced or discarded."""
     if catalogue.id():
         segments = catalogue.segments()
@@ -72,11 +72,11 @@ def _lists_in_redis(
     names = [name for name in models.held_row_lists() if moves(name)]
     for start in range(0, len(names), PAGE):
         chunk = names[start : start + PAGE]
-        extents = models.documents([f"#{name}" for name in chunk])
+        extents = models.extents(chunk)
         roots = models.catalogue.roots(models.roots_key, chunk)
         for row_list, extent, root in zip(chunk, extents, roots, strict=True):
-            if root.count < (count := Extent.parse(extent).count):
-                yield row_list, count, root
+            if root.count < extent.count:
+                yield row_list, extent.count, root
 
 
 def _old_rows(

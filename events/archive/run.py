@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from events.archive.commits import move_commits
 from events.archive.key_index import move_keys
-from events.archive.rows import move_rows, sweep
+from events.archive.rows import move_rows, remove_old_generations
 from events.files import Files
 from events.log import Log
 from events.read_models.models import ReadModels
@@ -30,7 +30,7 @@ def steps(
     for count in move_rows(models, before, moves):
         moved.rows += count
         yield
-    sweep(log.catalogue)
+    remove_old_generations(log.catalogue)
 
 
 def commit_steps(log: Log, before: int, moved: Moved) -> Iterator[None]:

@@ -69,10 +69,15 @@ def blocks(segments: Segments, index: Block | None, first: int, last: int) -> It
             yield from blocks(segments, span.block, first, last) if span.level else (span.block,)
 
 
+def split_lines(plain: bytes) -> list[bytes]:
+    """Returns a block's lines. Only a line feed ends one."""
+    return plain.split(b"\n")[:-1]
+
+
 def read_lines(segments: Segments, root: Root, first: int, last: int) -> list[bytes]:
     found: list[bytes] = []
     for span in leaves(segments, root.block, first, last):
-        lines = segments.read(span.block).split(b"\n")[:-1]
+        lines = split_lines(segments.read(span.block))
         found += lines[max(first - span.first, 0) : last - span.first + 1]
     return found
 
@@ -91,7 +96,7 @@ def add_lines(segments: Segments, segment: NewSegment, root: Root, lines: list[b
     spans, first = _spans(segments, root.block), root.count + 1
     # A small last block is written again, or a quiet player's page would need a read for each row.
     if spans and len(plain := segments.read(spans[-1].block)) < SMALL_BYTES:
-        first, lines = spans.pop().first, plain.split(b"\n")[:-1] + lines
+        first, lines = spans.pop().first, split_lines(plain) + lines
     return _grow(segment, spans, pack_lines(segment, first, lines))
 
 

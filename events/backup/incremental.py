@@ -119,7 +119,7 @@ def _require_log(path: Path, beginning: r.Beginning) -> None:
 
 
 def _require_link(before: Summary, path: Path, beginning: r.Beginning) -> None:
-    """A commit holds a random salt, so the same hash at a position means the same history."""
+    """Refuses a backup that does not begin at the commit where the one before it ends."""
     if beginning.since == before.last:
         return
     after, end = beginning.after, before.last.position

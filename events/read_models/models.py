@@ -15,10 +15,12 @@ from msgspec import Struct
 from events.archive.catalogue import Catalogue
 from events.archive.object_store import ArchiveDamaged
 from events.errors import ReadModelsDamaged
+from events.pacing import paced
 from events.store import Store
 
 MAX_LAG_MS = 120_000
 MAX_RUNS = 16
+SCAN_PAGE = 1000  # rows
 FROZEN_TTL_S = 86_400  # so that a copy left by a killed process expires
 
 
@@ -116,6 +118,16 @@ class ReadModels:
     def extent(self, row_list: str) -> Extent:
         return Extent.parse(self.document(f"#{row_list}"))
 
+    def extents(self, row_lists: Sequence[str]) -> list[Extent]:
+        stored = self.documents([f"#{row_list}" for row_list in row_lists])
+        return [Extent.parse(each) for each in stored]
+
+    def scan(self, row_list: str, first: int = 1, last: int | None = None) -> Iterator[Row]:
+        """Yields a range of rows, or all of them, reading a page at a time."""
+        last = self.extent(row_list).count if last is None else last
+        for start in range(first, last + 1, SCAN_PAGE):
+            yield from paced(self.rows(row_list, start, min(start + SCAN_PAGE - 1, last)))
+
     def rows(self, row_list: str, first: int, last: int) -> list[Row]:
         """Returns a range of rows, which count from 1. There are fewer only at the list's end."""
         found = self.stored_rows(row_list, first, last)
@@ -164,10 +176,10 @@ class ReadModels:
         its sorted set.
         """
         fields = [item for pair in documents.items() for item in pair]
-        extents = self.documents([f"#{row_list}" for row_list in rows])
+        extents = self.extents(list(rows))
         packed_lists = []
-        for (row_list, added), stored in zip(rows.items(), extents, strict=True):
-            extent, packed = Extent.parse(stored), []
+        for (row_list, added), extent in zip(rows.items(), extents, strict=True):
+            packed = []
             for time, content in added:
                 extent = extent.after_row(time)
                 packed.append(f"{extent.latest}:{extent.latest - time}:{content}")

@@ -1,13 +1,11 @@
 """Counts the chips at stake in open rounds, for the metrics."""
 
-from itertools import compress
-
 from events.read_models.models import ReadModels
 from events.subscription import Cursor, LogWentBack, Subscription
 from service.commands.aggregate_types import TABLES, AnyTable
 from service.process.metrics import Stakes
 from service.projections.projector import Projector
-from service.projections.states import copies_of, streams_of
+from service.projections.states import copies_of, ids_in, stored_aggregates, streams_of
 
 PAGE = 200
 MAX_COMMITS_FOLLOWED = 50_000
@@ -29,16 +27,15 @@ class StakeCount:
         models = self._projector.generations.live()
         position = models.position()
         if self._can_continue(models, position):
-            streams = self._changed_tables(position)
+            ids = self._changed_tables(position)
         else:
             self._generation = ""  # so that a count which fails halfway starts afresh too
             self._by_table.clear()
             self._currencies.clear()
-            streams = self._all_tables(models)
-        for start in range(0, len(streams), PAGE):
-            for snapshot in models.documents(streams[start : start + PAGE]):
-                if table := TABLES.from_snapshot((snapshot or "").encode()).state:
-                    self._note(table)
+            ids = self._all_tables(models)
+        for table in stored_aggregates(models, TABLES, ids):
+            if table.state:
+                self._note(table.state)
         # Not `position`: another projector may have moved the documents on while they were read.
         self._log_end = Subscription.at_end(self._log)
         self._generation, self._position = models.generation, position
@@ -66,22 +63,13 @@ class StakeCount:
     def _changed_tables(self, until: int) -> list[str]:
         pages = Subscription(self._log, Cursor(self._position)).pages(until)
         streams = {entry.stream for entries in pages for entry in entries}
-        return [stream for stream in streams if TABLES.id_of(stream)]
+        return [id for stream in streams if (id := TABLES.id_of(stream))]
 
     def _all_tables(self, models: ReadModels) -> list[str]:
-        originals = _ids_in(models, streams_of(TABLES.prefix))
+        originals = ids_in(models.scan(streams_of(TABLES.prefix)))
         copies: list[str] = []
         for start in range(0, len(originals), PAGE):
             row_lists = [copies_of(id) for id in originals[start : start + PAGE]]
-            extents = models.documents([f"#{row_list}" for row_list in row_lists])
-            for row_list in compress(row_lists, extents):
-                copies += _ids_in(models, row_list)
-        return [TABLES.stream(id) for id in originals + copies]
-
-
-def _ids_in(models: ReadModels, row_list: str) -> list[str]:
-    return [
-        row.content.decode()
-        for first in range(1, models.extent(row_list).count + 1, PAGE)
-        for row in models.rows(row_list, first, first + PAGE - 1)
-    ]
+            for row_list, extent in zip(row_lists, models.extents(row_lists), strict=True):
+                copies += ids_in(models.scan(row_list, last=extent.count))
+        return originals + copies

@@ -5,7 +5,6 @@ own, and are made again from the tables when that has fallen behind.
 """
 
 import math
-from collections.abc import Iterator
 from typing import get_args
 
 from casino.games import GAMES
@@ -13,10 +12,9 @@ from casino.table.state import Status
 from events.read_models.models import ReadModels
 from service.commands.aggregate_types import TABLES, AnyTable
 from service.projections.batch import Batch
-from service.projections.states import streams_of
+from service.projections.states import ids_in, stored_aggregates, streams_of
 
 LOBBY = streams_of(TABLES.prefix)
-PAGE = 500
 STATUSES: tuple[Status, ...] = get_args(Status)
 _PROGRESS, _POSITION = "lobby/progress", "position"
 
@@ -35,7 +33,7 @@ def note_position(batch: Batch, position: int) -> None:
 
 
 def project_table(batch: Batch, before: AnyTable | None, table: AnyTable) -> None:
-    """Call it before a new table is added to the list."""
+    """Indexes a new table or a change of status. Call it before a new table is listed."""
     if table.copy_of or (before and before.status == table.status):
         return
     if before is None:
@@ -44,13 +42,15 @@ def project_table(batch: Batch, before: AnyTable | None, table: AnyTable) -> Non
         of_game = filtered(table.game, None)
         unsaved = batch.sorted_sets[of_game].get(table.id)
         number = unsaved or batch.models.scores(of_game, [table.id])[0] or 0
-    _place(batch, table, number)
+    _index(batch, table, number)
 
 
 def index_all(batch: Batch) -> None:
-    """Places every table. Call it before anything is projected into the batch."""
-    for number, table in _tables(batch.models):
-        _place(batch, table, number)
+    """Indexes every table. Call it before anything is projected into the batch."""
+    tables = stored_aggregates(batch.models, TABLES, ids_in(batch.models.scan(LOBBY)))
+    for number, table in enumerate(tables, start=1):
+        if table.state:
+            _index(batch, table.state, number)
 
 
 def is_wrong(models: ReadModels) -> bool:
@@ -71,18 +71,9 @@ def sorted_sets() -> list[str]:
     return [_PROGRESS, *(filtered(game, status) for game, status in filters if game or status)]
 
 
-def _place(batch: Batch, table: AnyTable, number: int) -> None:
+def _index(batch: Batch, table: AnyTable, number: int) -> None:
     batch.sorted_sets[filtered(table.game, None)][table.id] = number
     for status in STATUSES:
         for game in (None, table.game):
             score = number if status == table.status else None
             batch.sorted_sets[filtered(game, status)][table.id] = score
-
-
-def _tables(models: ReadModels) -> Iterator[tuple[int, AnyTable]]:
-    for first in range(1, models.extent(LOBBY).count + 1, PAGE):
-        rows = models.rows(LOBBY, first, first + PAGE - 1)
-        stored = models.documents([TABLES.stream(row.content.decode()) for row in rows])
-        for row, snapshot in zip(rows, stored, strict=True):
-            if table := TABLES.from_snapshot((snapshot or "").encode()).state:
-                yield row.number, table

@@ -10,7 +10,7 @@ from redis import ResponseError
 
 from events.archive.commits import reindex
 from events.archive.object_store import ArchiveDamaged
-from events.archive.rows import move_rows, sweep
+from events.archive.rows import move_rows, remove_old_generations
 from events.errors import LogDamaged, ReadModelsDamaged, StoreError, raise_if_unavailable
 from events.progress import Progress
 from events.read_models.models import Extent, ReadModels, Row
@@ -87,13 +87,13 @@ def rebuild(
         _restore_derived_state(handler, fresh, keep_alive)
         switched = True
         projector.generations.switch_to(fresh)
-        sweep(log.catalogue)
+        remove_old_generations(log.catalogue)
         return Rebuilt(fresh.position(), found)
     finally:
         if not switched:
             projector.generations.discard(fresh)
-            with suppress(StoreError):  # the next archive run sweeps too
-                sweep(log.catalogue)
+            with suppress(StoreError):  # the next archive run removes them too
+                remove_old_generations(log.catalogue)
         lease.release()
 
 

@@ -1,14 +1,19 @@
 """Projects each table's and player's state, the lists of streams, and the history of rounds."""
 
+from collections.abc import Iterable, Iterator, Sequence
+
 from msgspec import Struct
 from msgspec.structs import replace
 
 from events.aggregate import Aggregate, AggregateType, S
 from events.commit import Commit, E, Entry
+from events.pacing import paced
+from events.read_models.models import ReadModels, Row
 from service.commands.aggregate_types import TABLES, AnyTable
 from service.projections.batch import Batch, encode
 
 STATE_EVERY = 64  # versions between kept states, which bounds the work to show an old version
+LOADED_AT_ONCE = 200
 
 
 class PlayedRound(Struct, frozen=True, array_like=True):
@@ -39,6 +44,27 @@ def player_rounds(player: str) -> str:
 def table_states(table: str) -> str:
     """Names the row list whose row n is the snapshot of version n * STATE_EVERY."""
     return f"states/{table}"
+
+
+def stored_aggregates(
+    models: ReadModels, aggregate_type: AggregateType[S, E], ids: Sequence[str]
+) -> Iterator[Aggregate[S]]:
+    """Yields aggregates as the read models have them. One that they lack has no state."""
+    for start in range(0, len(ids), LOADED_AT_ONCE):
+        streams = [aggregate_type.stream(id) for id in ids[start : start + LOADED_AT_ONCE]]
+        for snapshot in paced(models.documents(streams)):
+            yield aggregate_type.from_snapshot((snapshot or "").encode())
+
+
+def stored_aggregate(
+    models: ReadModels, aggregate_type: AggregateType[S, E], id: str
+) -> Aggregate[S]:
+    return next(stored_aggregates(models, aggregate_type, [id]))
+
+
+def ids_in(rows: Iterable[Row]) -> list[str]:
+    """Returns the ids that the rows of a list of streams hold."""
+    return [row.content.decode() for row in rows]
 
 
 def advance(

@@ -17,7 +17,7 @@ STATUS_AFTER: dict[type[e.TransferEvent], TransferStatus] = {
     e.TransferSettled: "done",
     e.TransferDeclined: "declined",
 }
-# A member's score is the place of the event that gave it that status.
+# A member's score is the `event_number` of the event that gave it that status.
 SORTED_SETS: dict[TransferStatus, str] = {
     "pending": "transfers/pending",
     "parked": "transfers/parked",
@@ -25,7 +25,7 @@ SORTED_SETS: dict[TransferStatus, str] = {
 EVENTS_PER_COMMIT = 10_000  # more than any has
 
 
-def place_of(commit: int, index: int) -> int:
+def event_number(commit: int, index: int) -> int:
     """Numbers events in order, from their commit's position or version, and their index in it."""
     return commit * EVENTS_PER_COMMIT + index
 
@@ -37,7 +37,7 @@ def member(player: str, transfer: str) -> str:
 def project_transfers(batch: Batch, position: int, commit: Commit[e.PlayerEvent]) -> None:
     for index, event in enumerate(commit.events):
         if isinstance(event, e.TransferEvent):
-            name, place = member(event.player, event.transfer.id), place_of(position, index)
+            name, number = member(event.player, event.transfer.id), event_number(position, index)
             for status, sorted_set in SORTED_SETS.items():
                 is_member = status == STATUS_AFTER[type(event)]
-                batch.sorted_sets[sorted_set][name] = place if is_member else None
+                batch.sorted_sets[sorted_set][name] = number if is_member else None

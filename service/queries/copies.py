@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from casino.table import copies
-from events.pacing import paced
 from events.read_models.models import ReadModels
 from events.read_models.pagination import Window, page
 from service.commands.aggregate_types import TABLES
-from service.projections.states import copies_of
+from service.projections.states import copies_of, ids_in, stored_aggregates
 
 
 class TableCopy(Struct, frozen=True):
@@ -26,7 +25,7 @@ def all_copies(
 ) -> tuple[list[TableCopy], int | None]:
     """Returns one page of the copies in the order they were made, and the next page's cursor."""
     rows, next_cursor = page(models, copies_of(original), window)
-    return _existing(models, [row.content.decode() for row in rows]), next_cursor
+    return _existing(models, ids_in(rows)), next_cursor
 
 
 def shared_copies(models: ReadModels, original: str) -> list[TableCopy]:
@@ -40,6 +39,5 @@ def private_copies(models: ReadModels, original: str, owner: str) -> list[TableC
 
 
 def _existing(models: ReadModels, ids: Sequence[str]) -> list[TableCopy]:
-    stored = models.documents([TABLES.stream(id) for id in ids])
-    tables = (TABLES.from_snapshot(each.encode()).state for each in paced(stored) if each)
-    return [TableCopy(t.id, t.owner, len(t.seats), t.rounds_opened) for t in tables if t]
+    tables = [each.state for each in stored_aggregates(models, TABLES, ids) if each.state]
+    return [TableCopy(t.id, t.owner, len(t.seats), t.rounds_opened) for t in tables]

@@ -55,11 +55,12 @@ def latest_departure(log: Log, history: History, id: str, player: str) -> Depart
     version = now.version if seat else _version_of_cash_out(log, id, player)
     steps = _leaving_steps(log, id, player, version)
     commit, event = next(steps)
-    time, amount = commit.time, event.amount if isinstance(event, CashedOut) else None
+    time = commit.time
+    amount = event.amount if isinstance(event, CashedOut) else None
     # A seat with a stake in play is cashed out by rule, and its `seat.leaving` has the reason.
     if isinstance(event, CashedOut) and event.by == "rule":
-        marked_here = any(_is_leaving(each, player) for each in commit.events)
-        if marked_here or _is_marked(history.table_at(id, commit.version - 1), player):
+        began_leaving = any(_is_leaving(each, player) for each in commit.events)
+        if began_leaving or _was_leaving(history.table_at(id, commit.version - 1), player):
             commit, event = next(steps)
     reason = _reason(commit, event)
     return Departure(reason, bool(seat), timestamp(time), table.currency, amount, table.wallet)
@@ -74,7 +75,10 @@ def _reason(commit: Commit[TableEvent], event: CashedOut | SeatLeaving) -> Depar
 
 
 def _version_of_cash_out(log: Log, table: str, player: str) -> int:
-    """Searches the player's stream, as the table's may have grown far since."""
+    """Finds the table's version at the player's last cash-out there.
+
+    It searches the player's stream, as the table's may have grown far since.
+    """
     for entry in islice(newest_first(log, PLAYERS.stream(player)), MAX_SEARCHED):
         events = PLAYERS.decode(entry).events
         if any(isinstance(each, WalletCashedOut) and each.table == table for each in events):
@@ -100,6 +104,6 @@ def _is_leaving(event: TableEvent, player: str) -> bool:
     return isinstance(event, SeatLeaving) and event.player == player
 
 
-def _is_marked(at: TableAt, player: str) -> bool:
+def _was_leaving(at: TableAt, player: str) -> bool:
     seat = at.table.seat_of(player)
     return seat is not None and seat.leaving

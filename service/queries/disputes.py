@@ -6,13 +6,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from casino.dispute.state import Dispute, DisputeStatus
-from events.errors import ReadModelsDamaged
 from events.read_models.models import Extent, ReadModels
 from events.read_models.pagination import Window, page
 from service.commands.aggregate_types import DISPUTES
 from service.commands.disputes import Counts, dispute_ids
 from service.projections.disputes import open_count, player_disputes
 from service.projections.states import streams_of
+from service.queries.search import first_matches, listed_states
 
 SEARCHED = 2000  # disputes that one page of a filtered list looks through
 
@@ -59,16 +59,6 @@ def listed(
     """Returns one page of the disputes that `wanted` accepts, and the next page's cursor."""
     row_list = player_disputes(player) if player else streams_of(DISPUTES.prefix)
     rows, next_cursor = page(models, row_list, replace(window, limit=SEARCHED))
-    found: list[Dispute] = []
-    for start in range(0, len(rows), 100):
-        some = rows[start : start + 100]
-        stored = models.documents([DISPUTES.stream(row.content.decode()) for row in some])
-        for row, snapshot in zip(some, stored, strict=True):
-            dispute = DISPUTES.from_snapshot((snapshot or "").encode()).state
-            if dispute is None:
-                raise ReadModelsDamaged("A dispute is missing from the read models.")
-            if wanted(dispute):
-                if len(found) == window.limit:
-                    return found, row.number
-                found.append(dispute)
-    return found, next_cursor
+    disputes = listed_states(models, DISPUTES, rows)
+    found, next_match = first_matches(rows, disputes, wanted, window.limit)
+    return found, next_match or next_cursor

@@ -29,7 +29,6 @@ from service.commands.handler import CommandHandler
 from service.projections import states
 from service.projections.projector import Projector
 from service.queries import ledgers
-from service.queries.sessions import Sessions
 
 VERSION_NOT_FOUND = Reason("version_not_found", "The table has not reached that version.")
 
@@ -68,7 +67,6 @@ class History:
         self._handler = handler
         self._projector = projector
         self._log = handler.log
-        self.sessions = Sessions(handler.log)
 
     def table(self, id: str) -> TableAt:
         return TableAt.of(self._handler.current(TABLES, id))
@@ -107,7 +105,7 @@ class History:
 
     def rounds(self, id: str, window: Window) -> tuple[list[FoundRound], int | None]:
         """Returns a page of a table's ended rounds. The window applies to when they ended."""
-        self.game_of(id)
+        self.cached_table(id)  # refuses an unknown table
         rows, next_cursor = page(self._projector.caught_up(), states.table_rounds(id), window)
         return [_ended(row) for row in paced(rows)], next_cursor
 
@@ -143,8 +141,8 @@ class History:
     def player_entries(self, player: str, after: int) -> Iterator[Entry]:
         """Yields the commits of a player's stream that come after a log position."""
         stream = PLAYERS.stream(player)
-        (snapshot,) = self._projector.caught_up().documents([stream])
-        versions = range(PLAYERS.from_snapshot(snapshot.encode()).version if snapshot else 0)
+        models = self._projector.caught_up()
+        versions = range(states.stored_aggregate(models, PLAYERS, player).version)
 
         def position_after(version: int) -> int:
             return self._log.read_stream(stream, version, 1)[0].position

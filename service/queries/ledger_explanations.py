@@ -25,6 +25,7 @@ _EXPLAINED = {
 
 
 def explained(log: Log, entries: Sequence[E], viewer: Viewer) -> list[E]:
+    """Returns the entries, with what their commits say of why the money moved."""
     positions = {entry.position for entry in entries if entry.type in _EXPLAINED}
     commits: dict[int, Commit[Any]] = {}
     for position in paced(sorted(positions)):
@@ -41,7 +42,8 @@ def explained(log: Log, entries: Sequence[E], viewer: Viewer) -> list[E]:
 def _explanation(entry: LedgerEntry, commit: Commit[Any], viewer: Viewer) -> dict[str, Any]:
     author = Author(commit.actor.role, commit.actor.id) if viewer.staff else UNSET
     of_type = (event for event in commit.events if type(event) is _EXPLAINED.get(entry.type))
-    match event := next((each for each in of_type if each.player == entry.player), None):
+    event = next((each for each in of_type if each.player == entry.player), None)
+    match event:
         case PayoutMade():
             return {"outcome": event.outcome, "staked": event.staked, "returned": event.returned}
         case BetRefunded():

@@ -11,11 +11,8 @@ from casino.event import name_of
 from casino.table.events import BoughtIn, CashOutBy
 from casino.table.state import Outcome
 from casino.times import Timestamp, timestamp
-from events.pacing import paced
 from events.read_models.models import ReadModels
 from service.projections.ledgers import GAINS, LedgerRow, player_ledger
-
-PAGE = 1000
 
 load_row = msgspec.json.Decoder(LedgerRow).decode
 
@@ -80,12 +77,8 @@ def bought_in_between(models: ReadModels, player: str, table: str, after: int, u
     """Whether a player bought in at a table after one log position, and up to another."""
     ledger = player_ledger(player)
     first, last = rows_up_to(models, player, after) + 1, rows_up_to(models, player, until)
-    for start in range(first, last + 1, PAGE):
-        for row in paced(models.rows(ledger, start, min(start + PAGE - 1, last))):
-            entry = load_row(row.content)
-            if entry.type == name_of(BoughtIn) and entry.about[0] == table:
-                return True
-    return False
+    entries = (load_row(row.content) for row in models.scan(ledger, first, last))
+    return any(entry.type == name_of(BoughtIn) and entry.about[0] == table for entry in entries)
 
 
 def player_entry(time: int, content: bytes) -> PlayerLedgerEntry:

@@ -1,6 +1,7 @@
 """The list of tables, in the order they were created. Copies are not in it."""
 
 import math
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -9,7 +10,9 @@ from events.read_models.models import ReadModels
 from events.read_models.pagination import Window, page
 from service.commands.aggregate_types import TABLES, AnyTable
 from service.projections.lobby import LOBBY, filtered, indexed_position
+from service.projections.states import ids_in, stored_aggregates
 from service.queries.history import TableAt
+from service.queries.search import first_matches
 
 MAX_PAGES_SEARCHED = 20
 
@@ -23,8 +26,7 @@ def lobby(
         return _search(models, window, game, status)
     members = models.members(filtered(game, status), window.cursor or 1, math.inf, window.limit + 1)
     ids = list(members)
-    stored = models.documents([TABLES.stream(id) for id in ids[: window.limit]])
-    tables = [_load(snapshot) for snapshot in stored]
+    tables = _load(models, ids[: window.limit])
     next_cursor = members[ids[-1]] if len(ids) > window.limit else None
     # A table may have changed between the two reads.
     return [each for each in tables if matches(each.table, game, status)], next_cursor
@@ -37,13 +39,14 @@ def _search(
     found: list[TableAt] = []
     for _ in range(MAX_PAGES_SEARCHED):
         rows, next_cursor = page(models, LOBBY, window)
-        stored = models.documents([TABLES.stream(row.content.decode()) for row in rows])
-        for row, snapshot in zip(rows, stored, strict=True):
-            each = _load(snapshot)
-            if matches(each.table, game, status):
-                if len(found) == window.limit:
-                    return found, row.number
-                found.append(each)
+        more, next_match = first_matches(
+            rows,
+            _load(models, ids_in(rows)),
+            lambda each: matches(each.table, game, status),
+            window.limit - len(found),
+        )
+        found += more
+        next_cursor = next_match or next_cursor
         if next_cursor is None or len(found) == window.limit:
             break
         window = replace(window, cursor=next_cursor)
@@ -54,8 +57,8 @@ def matches(table: AnyTable, game: str | None, status: str | None) -> bool:
     return game in (None, table.game) and status in (None, table.status)
 
 
-def _load(snapshot: str | None) -> TableAt:
-    aggregate = TABLES.from_snapshot((snapshot or "").encode())
-    if aggregate.state is None:
-        raise ReadModelsDamaged("A table is missing from the lobby.")
-    return TableAt.of(aggregate)
+def _load(models: ReadModels, ids: Sequence[str]) -> Iterator[TableAt]:
+    for aggregate in stored_aggregates(models, TABLES, ids):
+        if aggregate.state is None:
+            raise ReadModelsDamaged("A table is missing from the lobby.")
+        yield TableAt.of(aggregate)

@@ -90,10 +90,8 @@ def _seats_and_deadlines(
             offered = offers(game, table, seat) if later else []
             for index, item in later:
                 seats[index] = seat.number
-                meant = item.action.get("decision")
-                if any(
-                    o.type == item.action["type"] and meant in (None, o.decision) for o in offered
-                ):
+                type, decision = item.action["type"], item.action.get("decision")
+                if any(o.type == type and decision in (None, o.decision) for o in offered):
                     deadlines[index] = table.round.deadline
     for index in range(len(refused)):
         yield seats.get(index), deadlines.get(index)

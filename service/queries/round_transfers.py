@@ -15,7 +15,7 @@ from service.queries.transfers import TransferView, shown_transfer
 MAX_COMMITS = 10_000  # of each player's, from the round's opening
 
 # Where a transfer was requested (the position and the event's index), and how it stands.
-_Placed = tuple[tuple[int, int], TransferView]
+_Requested = tuple[tuple[int, int], TransferView]
 
 
 def round_transfers(log: Log, history: History, found: FoundRound) -> list[TransferView]:
@@ -27,11 +27,11 @@ def round_transfers(log: Log, history: History, found: FoundRound) -> list[Trans
     (last,) = log.read_stream(stream, found.last_version - 1, 1)
     # The players' ends of the round's last commit follow it, in the same append.
     end = last.position + header(last).follows if found.round.ending else log.position()
-    placed: list[_Placed] = []
+    requested: list[_Requested] = []
     for player in _seated(log.scan_stream(stream, first_version - 1, found.last_version), found):
         entries = islice(history.player_entries(player, first.position), MAX_COMMITS)
-        placed += _transfers_in(entries, f"{found.table.id}/{found.round.number}", end)
-    return [view for _, view in sorted(placed, key=lambda pair: pair[0])]
+        requested += _transfers_in(entries, f"{found.table.id}/{found.round.number}", end)
+    return [view for _, view in sorted(requested, key=lambda pair: pair[0])]
 
 
 def _seated(entries: Iterable[Entry], found: FoundRound) -> set[str]:
@@ -47,9 +47,10 @@ def _seated(entries: Iterable[Entry], found: FoundRound) -> set[str]:
     return players
 
 
-def _transfers_in(entries: Iterable[Entry], round: str, end: int) -> Iterable[_Placed]:
+def _transfers_in(entries: Iterable[Entry], round: str, end: int) -> Iterable[_Requested]:
     """Reads up to the position `end`, and on from there while a transfer is open."""
-    placed: dict[str, _Placed] = {}
+    requested_at: dict[str, tuple[int, int]] = {}
+    latest: dict[str, TransferView] = {}
     still_open: set[str] = set()
     for entry in entries:
         if entry.position > end and not still_open:
@@ -60,7 +61,10 @@ def _transfers_in(entries: Iterable[Entry], round: str, end: int) -> Iterable[_P
                 continue
             view = shown_transfer(event, commit.time)
             if view.round == round and view.dispute is None:
-                requested = placed[view.id][0] if view.id in placed else (entry.position, index)
-                placed[view.id] = requested, view
-                (still_open.add if view.status in SORTED_SETS else still_open.discard)(view.id)
-    return placed.values()
+                requested_at.setdefault(view.id, (entry.position, index))
+                latest[view.id] = view
+                if view.status in SORTED_SETS:
+                    still_open.add(view.id)
+                else:
+                    still_open.discard(view.id)
+    return [(requested_at[id], view) for id, view in latest.items()]

@@ -10,12 +10,11 @@ from casino.event import name_of
 from casino.player.events import SessionOpened
 from casino.table.events import PayoutMade
 from events.log import Log
-from events.pacing import paced
 from events.read_models.models import ReadModels
 from service.commands.aggregate_types import PLAYERS
 from service.projections.ledgers import LedgerRow, player_ledger
 from service.queries.backwards import newest_first
-from service.queries.ledgers import PAGE, load_row, rows_up_to
+from service.queries.ledgers import load_row, rows_up_to
 
 MAX_CACHED = 50_000
 
@@ -38,8 +37,8 @@ class SessionTotals(Struct, frozen=True):
     results: dict[str, SessionResult] = {}
 
 
-class Sessions:
-    """A page asks after every round, so totals are cached, and only newer rows are added."""
+class SessionResults:
+    """Adds up players' ledgers. Totals are cached, since a page asks after every round."""
 
     def __init__(self, log: Log) -> None:
         self._log = log
@@ -58,12 +57,11 @@ class Sessions:
         results, last = dict(totals.results), totals.last
         # A payout's rows have one position, and are saved together, so none was counted before.
         counted: set[int] = set()
-        for first in range(totals.rows + 1, count + 1, PAGE):
-            for stored in paced(models.rows(ledger, first, min(first + PAGE - 1, count))):
-                row, last = load_row(stored.content), stored.content
-                if row.type == name_of(PayoutMade) and reaches(row.about[0]):
-                    _add(results, row, is_new_round=row.position not in counted)
-                    counted.add(row.position)
+        for stored in models.scan(ledger, totals.rows + 1, count):
+            row, last = load_row(stored.content), stored.content
+            if row.type == name_of(PayoutMade) and reaches(row.about[0]):
+                _add(results, row, is_new_round=row.position not in counted)
+                counted.add(row.position)
         if len(self._cached) >= MAX_CACHED:
             self._cached.clear()
         totals = replace(totals, rows=count, last=last, results=results)
@@ -86,7 +84,7 @@ def _still_holds(models: ReadModels, ledger: str, totals: SessionTotals) -> bool
 
 
 def _add(results: dict[str, SessionResult], row: LedgerRow, *, is_new_round: bool) -> None:
-    """A payout moves the stake to the player or the house, and any win from the house."""
+    """Adds a payout's posting: the stake, to the player or house, or a win from the house."""
     source, target, amount, currency = row.moved
     house, before = postings.house(row.about[0] or ""), results.get(currency, SessionResult())
     staked = before.staked + (0 if source == house else amount)

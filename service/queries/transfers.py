@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from itertools import islice
 
 from msgspec import Struct
 
@@ -16,13 +15,14 @@ from events.pacing import paced
 from events.read_models.models import ReadModels
 from events.read_models.pagination import Window
 from service.commands.aggregate_types import PLAYERS
+from service.projections.states import stored_aggregate
 from service.projections.transfers import (
     EVENTS_PER_COMMIT,
     SORTED_SETS,
     STATUS_AFTER,
     TransferStatus,
+    event_number,
     member,
-    place_of,
 )
 
 SEARCHED = 2000  # commits that one page looks through
@@ -88,7 +88,7 @@ def open_transfers(log: Log, models: ReadModels) -> dict[TransferStatus, OpenTra
     counted = {}
     for status, sorted_set in SORTED_SETS.items():
         oldest = models.members(sorted_set, 0, math.inf, 1).values()
-        times = [header(_entry_at(log, place)).time for place in oldest]
+        times = [header(_entry_at(log, number)).time for number in oldest]
         counted[status] = OpenTransfers(models.size(sorted_set), min(times, default=None))
     return counted
 
@@ -98,49 +98,59 @@ def listed(
 ) -> _Found:
     """Returns one page, most recently changed first, and the next page's cursor."""
     if status in SORTED_SETS:
-        return _open(log, models, window, SORTED_SETS[status], player)
+        return _from_sorted_set(log, models, window, SORTED_SETS[status], player)
     return _search(log, models, window, status, player)
 
 
-def _open(
+def _from_sorted_set(
     log: Log, models: ReadModels, window: Window, sorted_set: str, player: str | None
 ) -> _Found:
     start = window.cursor or math.inf
     if player is None:
-        places = list(models.members(sorted_set, start, 0, window.limit + 1).values())
+        numbers = list(models.members(sorted_set, start, 0, window.limit + 1).values())
     else:
-        state = PLAYERS.from_snapshot(_snapshot(models, player)).state
+        state = stored_aggregate(models, PLAYERS, player).state
         names = [member(player, id) for id in (state.transfers if state else ())]
         scores = models.scores(sorted_set, names)
-        places = sorted((place for place in scores if place and place <= start), reverse=True)
+        numbers = sorted((number for number in scores if number and number <= start), reverse=True)
     found = []
-    for place in paced(places[: window.limit]):
-        commit = PLAYERS.decode(_entry_at(log, place))
-        event = commit.events[place % EVENTS_PER_COMMIT]
+    for number in paced(numbers[: window.limit]):
+        commit = PLAYERS.decode(_entry_at(log, number))
+        event = commit.events[number % EVENTS_PER_COMMIT]
         assert isinstance(event, TransferEvent)
         found.append(shown_transfer(event, commit.time))
-    return found, places[window.limit] if len(places) > window.limit else None
+    return found, numbers[window.limit] if len(numbers) > window.limit else None
 
 
 def _search(
     log: Log, models: ReadModels, window: Window, status: TransferStatus | None, player: str | None
 ) -> _Found:
-    """Reads backwards through the log, or the player's stream. The cursor is a place in that."""
-    end = PLAYERS.from_snapshot(_snapshot(models, player)).version if player else models.position()
-    start = min(window.cursor or math.inf, place_of(end + 1, 0) - 1)
-    last = int(start) // EVENTS_PER_COMMIT
+    """Reads backwards through the log, or through the player's stream.
+
+    The cursor is an event's number: by position in the log, or by version in the stream.
+    """
+    newest = stored_aggregate(models, PLAYERS, player).version if player else models.position()
+    start = _last_event_of(newest)
+    if window.cursor:
+        start = min(start, window.cursor)
+    last = start // EVENTS_PER_COMMIT
     after = max(last - SEARCHED, 0)
-    matches = (
-        (place, view)
-        for entry, commit in _commits_backwards(log, player, after, last)
-        for index, view in _transfers_backwards(commit)
-        if (place := place_of(commit.version if player else entry.position, index)) <= start
-        and status in (None, view.status)
-        and _is_latest(models, view, place_of(entry.position, index))
-    )
-    found = [view for _, view in islice(matches, window.limit)]
-    rest = place_of(after + 1, 0) - 1 if after else None
-    return found, next((place for place, _ in matches), rest)
+    found: list[TransferView] = []
+    for entry, commit in _commits_backwards(log, player, after, last):
+        for index, view in _transfers_backwards(commit):
+            in_log = event_number(entry.position, index)
+            cursor = event_number(commit.version, index) if player else in_log
+            is_wanted = cursor <= start and status in (None, view.status)
+            if is_wanted and _is_latest(models, view, in_log):
+                if len(found) == window.limit:
+                    return found, cursor
+                found.append(view)
+    return found, _last_event_of(after) if after else None
+
+
+def _last_event_of(commit: int) -> int:
+    """The highest number that an event of this commit could have."""
+    return event_number(commit + 1, 0) - 1
 
 
 def _commits_backwards(
@@ -165,20 +175,16 @@ def _transfers_backwards(commit: Commit[PlayerEvent]) -> Iterator[tuple[int, Tra
             yield index, shown_transfer(event, commit.time)
 
 
-def _is_latest(models: ReadModels, view: TransferView, place: int) -> bool:
+def _is_latest(models: ReadModels, view: TransferView, number: int) -> bool:
     """Whether no later event has changed the transfer. None changes a finished one."""
     if view.status not in SORTED_SETS:
         return True
-    return models.scores(SORTED_SETS[view.status], [member(view.player, view.id)]) == [place]
+    return models.scores(SORTED_SETS[view.status], [member(view.player, view.id)]) == [number]
 
 
-def _entry_at(log: Log, place: int) -> Entry:
-    position = place // EVENTS_PER_COMMIT
+def _entry_at(log: Log, number: int) -> Entry:
+    position = number // EVENTS_PER_COMMIT
     entries = log.read(position - 1, 1, position)
     if not entries:
         raise ReadModelsDamaged(f"A transfer is listed at position {position}, which is not there.")
     return entries[0]
-
-
-def _snapshot(models: ReadModels, player: str) -> bytes:
-    return (models.document(PLAYERS.stream(player)) or "").encode()

@@ -4,7 +4,6 @@ No commit changes. The correction is recorded first, and then each player and ta
 A run that was interrupted is finished by the next.
 """
 
-from collections.abc import Iterator
 from copy import copy
 
 from msgspec import Struct
@@ -12,7 +11,7 @@ from msgspec import Struct
 from casino.player.clock import correct_clock
 from casino.table.commands import CashOut, Void
 from events.append import version_of
-from events.commit import Actor, Entry, header
+from events.commit import Actor, header
 from events.log import Log
 from service.access import keys
 from service.clock.corrections import ALL, CORRECTIONS, ClockCorrected
@@ -23,6 +22,7 @@ from service.commands.aggregate_types import PLAYERS, TABLES
 from service.commands.handler import CommandHandler
 from service.commands.request import Outcome, Request
 from service.commands.unit_of_work import UnitOfWork
+from service.queries.backwards import newest_first
 from service.reports import aggregates as reports
 
 CLOCK = Actor("system", "clock")
@@ -71,19 +71,13 @@ def _streams_ahead(log: Log, now: int) -> dict[str, int]:
     }
 
 
-def _newest_first(log: Log, stream: str, version: int) -> Iterator[Entry]:
-    page = 100
-    for last in range(version, 0, -page):
-        yield from reversed(list(log.scan_stream(stream, max(0, last - page), last)))
-
-
 def _record(handler: CommandHandler, ahead: dict[str, int], reason: str) -> int:
     """Records a correction of the future commits that none has covered. Returns their count."""
     log, now = handler.log, handler.clock()
     named_up_to = _position_of_last_correction(log)
     count, first, last, latest = 0, log.position(), 0, 0
     for stream, version in ahead.items():
-        for entry in _newest_first(log, stream, version):
+        for entry in newest_first(log, stream, version):
             time = header(entry).time
             if entry.position <= named_up_to or not is_ahead(time, now):
                 break
@@ -115,7 +109,7 @@ def _days_requested_before(log: Log, version: int, first_position: int) -> int |
     Returns None if no more were requested after it, so that there is nothing to take back.
     """
     requested_since = False
-    for entry in _newest_first(log, reports.BACKLOG.stream(ALL), version):
+    for entry in newest_first(log, reports.BACKLOG.stream(ALL), version):
         for event in reports.BACKLOG.decode(entry).events:
             if isinstance(event, reports.DayRequested):
                 if entry.position < first_position:

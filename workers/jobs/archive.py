@@ -2,6 +2,7 @@
 
 import threading
 import time
+from functools import partial
 
 import structlog
 from rq import Queue
@@ -24,9 +25,9 @@ TIMEOUT_S = 3600
 
 def archive_old_commits() -> None:
     house, stop = job_context.get()
-    age_ms = house.config.archive.archive_age_ms
-    parts = (house.projector, house.clock, house.handler.compatibility)
-    run_under_lease(TASK, ID, lambda: _archive_a_slice(*parts, age_ms, stop))
+    age_ms, compatibility = house.config.archive.archive_age_ms, house.handler.compatibility
+    work = partial(_archive_a_slice, house.projector, house.clock, compatibility, age_ms, stop)
+    run_under_lease(TASK, ID, work)
 
 
 def enqueue_if_due(
@@ -49,7 +50,7 @@ def _archive_a_slice(
     age_ms: int,
     stop: threading.Event,
 ) -> None:
-    """If it stops early the job is still due, and is enqueued again."""
+    """Archives for up to `SLICE_S`. If work is left, the job is still due and runs again."""
     moved, deadline = Moved(), time.monotonic() + SLICE_S
     for _ in archive(projector, clock, age_ms, moved, compatibility):
         if stop.is_set() or time.monotonic() > deadline:

@@ -34,7 +34,7 @@ def recheck_history() -> None:
 
 
 def enqueue_if_due(queue: Queue, handler: CommandHandler, config: Config) -> None:
-    """Nothing is due while an older process runs, since neither job could record its result."""
+    """Enqueues the jobs that are due. During an upgrade none could record its result."""
     zone = config.reports.report_time_zone
 
     def enqueue(task: str, function: Callable[[], None]) -> None:
@@ -50,7 +50,7 @@ def enqueue_if_due(queue: Queue, handler: CommandHandler, config: Config) -> Non
 
 
 def _close_a_slice(house: House, stop: threading.Event) -> None:
-    """If it stops early the job is still due, and is enqueued again."""
+    """Makes closes for up to `SLICE_S`. If any is left, the job is still due and runs again."""
     handler, zone = house.handler, house.config.reports.report_time_zone
     if not schedule.is_close_due(handler, zone):  # another worker has done it
         return
@@ -58,7 +58,7 @@ def _close_a_slice(house: House, stop: threading.Event) -> None:
     loss_detector = house.recovery.loss_detector
     with suppress(Stopped):
         for close in making.make_due_closes(
-            handler, loss_detector, house.keyring, zone, _until(stop)
+            handler, loss_detector, house.keyring, zone, _stopping_on(stop)
         ):
             say = log.info if close.ok else log.error
             say("Closed", position=close.position, findings=close.finding_count)
@@ -72,13 +72,15 @@ def _recheck(house: House, stop: threading.Event) -> None:
         return
     with suppress(Stopped):
         budget = config.closes.recheck_commits
-        done = rechecking.recheck(handler, house.projector, house.keyring, budget, _until(stop))
+        done = rechecking.recheck(
+            handler, house.projector, house.keyring, budget, _stopping_on(stop)
+        )
         if done.damage:
             closes = [damage.number for damage in done.damage]
             structlog.get_logger(worker="jobs").error("Old history is damaged", closes=closes)
 
 
-def _until(stop: threading.Event) -> Progress:
+def _stopping_on(stop: threading.Event) -> Progress:
     def progress(done: int, total: int) -> None:
         if stop.is_set():
             raise Stopped

@@ -66,7 +66,7 @@ def get_session(call: Call) -> SessionView:
     house, caller = call.house, call.caller
     expires_at = int(house.credentials.expires_at(caller))
     reaches, models = table_filter(house.credentials, caller), house.projector.caught_up()
-    totals = house.history.sessions.totals(models, caller.id, caller.credential, reaches)
+    totals = house.session_results.totals(models, caller.id, caller.credential, reaches)
     if totals is None:
         raise Refusal(UNAUTHORIZED)
     return SessionView(

@@ -92,7 +92,7 @@ def _clear_behind_fence(log: Log, recovery: Recovery, loss: Loss) -> int:
 
 
 def _is_superseded(record: Record) -> bool:
-    """Every backup holds all the records that never expire, so only the last one's count."""
+    """Whether a later backup replaces it, as each holds all the records that never expire."""
     return isinstance(record, r.Kept) and record.expires_at is None
 
 

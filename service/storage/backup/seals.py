@@ -22,7 +22,7 @@ def master_keys_of(backups: Sequence[Summary]) -> list[str]:
 
 
 def sealing_secret(keyring: Keyring, master_keys: Sequence[str]) -> bytes:
-    """Comes from the oldest key that is not retired, so it changes only after a leak."""
+    """Derives it from the oldest key that is not retired, so it changes only after a leak."""
     key_id = next((id for id in master_keys if id not in keyring.retired), master_keys[0])
     return keyring.derive(key_id, SEALING)
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain
+from math import ceil
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -37,7 +38,7 @@ _KEY_IDS = re.compile(rb'"key_id":"([0-9a-f]{12})"')
 _FILES = re.compile(rb'{"name":("[^"]+"),"size":[0-9]+,"sha256":"([0-9a-f]{64})"')
 
 
-class Named:
+class _Dependencies:
     """The master keys and the files that some commits name."""
 
     def __init__(self) -> None:
@@ -144,7 +145,7 @@ def _beginning(log: Log, clock: Clock, earlier: Summary | None) -> r.Beginning:
 
 
 def _require_continued(log: Log, earlier: Summary) -> None:
-    """A commit holds a random salt, so a log that has the same one has the same history."""
+    """Refuses a log that lacks the backup's last commit. Its salt makes that commit unique."""
     last, namespace = earlier.last, earlier.beginning.namespace
     if _hash_at(log, last.position) != last.hash:
         cause = "a recovery or a restore has undone that commit"
@@ -173,7 +174,7 @@ def _refused_actions(store: Store, since: int) -> Iterator[r.Kept]:
 
 
 def _idempotency_records(log: Log, chains: Chains, since: int) -> Iterator[r.Kept]:
-    """Leaves out those of commands after the backup's end, which would falsely report success."""
+    """Yields the records to keep. One from after the backup's end would claim a success."""
     for record in kept.read_idempotency_records(log.store):
         assert isinstance(record.value, bytes)
         outcome = recorded_outcome(record.value)
@@ -218,8 +219,8 @@ def _keys_needed(store: Store, keyring: Keyring, named: set[str]) -> list[str]:
 
 def _write_log(
     log: Log, writer: Writer, chains: Chains, beginning: r.Beginning, progress: Progress
-) -> Named:
-    named, after, until = Named(), beginning.after, beginning.position
+) -> _Dependencies:
+    named, after, until = _Dependencies(), beginning.after, beginning.position
     for entry in log.scan(after, until):
         chains.add(entry)
         named.add(entry)
@@ -246,8 +247,8 @@ def _write_files(
                 if name in digests:
                     left_out[name] = digests[name]
                 continue
-            starts = range(0, copy.tell() or 1, CHUNK)
+            parts = max(1, ceil(copy.tell() / CHUNK))  # an empty file has one too
             copy.seek(0)
-            for part, _ in enumerate(starts):
+            for part in range(parts):
                 writer.write(r.FilePart(name, part, copy.read(CHUNK)))
     return left_out

@@ -10,12 +10,13 @@ from casino.player import events as e
 from casino.player import protection as rules
 from casino.player.periods import Period
 from casino.player.state import Limit, Player
-from events.log import SCAN_PAGE
+from events.log import Log
 from service.access import keys, sessions
 from service.commands import protection
 from service.commands.aggregate_types import PLAYERS
 from service.commands.handler import CommandHandler
 from service.commands.request import Request
+from service.queries.backwards import newest_first
 from service.storage.reapply.later import LaterCommit, Protective
 
 # Only what is `undone` needs applying. A limit is `not_tighter` if the loss undid a raise.
@@ -57,7 +58,7 @@ class Change(Struct):
 
 
 def plan(handler: CommandHandler, lost: Sequence[LaterCommit]) -> list[Change]:
-    """Reads the casino, and writes nothing."""
+    """Lists each lost protection, and whether it needs applying. It writes nothing."""
     by_player: defaultdict[str, _Dated] = defaultdict(list)
     held_keys, changes = handler.read(keys.all_keys), []
     for commit in lost:
@@ -71,7 +72,7 @@ def plan(handler: CommandHandler, lost: Sequence[LaterCommit]) -> list[Change]:
         loaded, now = handler.current(PLAYERS, id), handler.clock()
         player = loaded.state or Player(id)
         earliest = min(time for time, _ in events)
-        since = list(_events_since(handler, id, loaded.version, earliest))
+        since = list(_events_since(handler.log, id, loaded.version, earliest))
         changes += _exclusion(player, events, now)
         changes += _limits(player, events, since, now)
         changes += _sessions(player, events, since, now)
@@ -79,7 +80,7 @@ def plan(handler: CommandHandler, lost: Sequence[LaterCommit]) -> list[Change]:
 
 
 def apply(handler: CommandHandler, request: Request, what: Protection) -> None:
-    """Each command checks again that it tightens, so play can go on meanwhile."""
+    """Applies a protection. Its command checks again that it tightens, so play can go on."""
     match what:
         case RevokedKey():
             keys.revoke_key(handler, request, what.id)
@@ -92,18 +93,14 @@ def apply(handler: CommandHandler, request: Request, what: Protection) -> None:
 
 
 def _events_since(
-    handler: CommandHandler, player: str, version: int, time: int
+    log: Log, player: str, version: int, time: int
 ) -> Iterator[tuple[int, e.PlayerEvent]]:
     """Yields the player's events that are dated after a time, newest first, with their times."""
-    while version > 0:
-        after = max(0, version - SCAN_PAGE)
-        entries = handler.log.read_stream(PLAYERS.stream(player), after, version - after)
-        for entry in reversed(entries):
-            commit = PLAYERS.decode(entry)
-            if commit.time <= time:
-                return
-            yield from ((commit.time, event) for event in commit.events)
-        version = after
+    for entry in newest_first(log, PLAYERS.stream(player), version):
+        commit = PLAYERS.decode(entry)
+        if commit.time <= time:
+            return
+        yield from ((commit.time, event) for event in commit.events)
 
 
 def _exclusion(player: Player, lost: _Dated, now: int) -> Iterator[Change]:

@@ -63,10 +63,12 @@ def _later(entry: Entry) -> LaterCommit:
     elif ACCESS.id_of(entry.stream):
         events = ACCESS.decode(entry).events
     commit = header(entry)
-    return LaterCommit(entry.position, entry.stream, commit.command, commit.time, _kept(events))
+    return LaterCommit(
+        entry.position, entry.stream, commit.command, commit.time, _protective(events)
+    )
 
 
-def _kept(events: Iterable[Event]) -> list[Protective]:
+def _protective(events: Iterable[Event]) -> list[Protective]:
     kept: list[Protective] = []
     for event in events:
         if isinstance(event, e.SessionOpened):

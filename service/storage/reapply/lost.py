@@ -41,17 +41,15 @@ class _Recovery(Struct, frozen=True):
 
 
 def find_lost(handler: CommandHandler, keyring: Keyring, paths: Sequence[Path]) -> Lost:
+    """Reads the files, and keeps those of their protective commits that the log lacks."""
     log, recoveries = handler.log, _recoveries(handler)
     lost: dict[tuple[int, str], LaterCommit] = {}  # files may overlap
-    runs: list[list[int]] = []  # the first and last position of each run of commits
+    runs: list[range] = []  # of the consecutive positions that the files hold
     newest = 0
     for path in paths:
         unexplained = None
         for commit, is_at_edge in _with_edges(_read(path, log, keyring)):
-            if runs and runs[-1][1] + 1 == commit.position:
-                runs[-1][1] = commit.position
-            else:
-                runs.append([commit.position, commit.position])
+            _add_to_runs(runs, commit.position)
             newest = max(newest, commit.time)
             # Those at the edges show whether a file is this casino's, and holds anything lost.
             if (commit.events or is_at_edge) and not _is_in_log(log, commit):
@@ -64,7 +62,7 @@ def find_lost(handler: CommandHandler, keyring: Keyring, paths: Sequence[Path]) 
                 "recovery has undone it. Either the file is another casino's, or a loss went "
                 "unnoticed: then run `redfelt recover` first."
             )
-    end = max((last for _, last in runs), default=0)
+    end = max((run[-1] for run in runs), default=0)
     first_position, first_time = min(
         ((commit.position, commit.time) for commit in lost.values()), default=(end, newest)
     )
@@ -116,13 +114,23 @@ def _is_in_log(log: Log, commit: LaterCommit) -> bool:
 
 
 def _oldest_first(commits: list[LaterCommit]) -> list[LaterCommit]:
-    """Goes by time, since two losses can use the same positions, unless a stream's went back."""
+    """Sorts by time, since two losses can use the same positions.
+
+    A stream whose time was corrected, and so went back, is sorted by position instead.
+    """
     corrected = {c.stream for c in commits for e in c.events if isinstance(e, ClockCorrected)}
     return sorted(commits, key=lambda c: (0 if c.stream in corrected else c.time, c.position))
 
 
-def _gaps(runs: list[list[int]], after: int) -> Iterator[tuple[int, int]]:
-    for first, last in sorted(runs):
-        if first > after + 1:
-            yield after + 1, first - 1
-        after = max(after, last)
+def _add_to_runs(runs: list[range], position: int) -> None:
+    continues_run = bool(runs) and runs[-1].stop == position
+    start = runs.pop().start if continues_run else position
+    runs.append(range(start, position + 1))
+
+
+def _gaps(runs: list[range], after: int) -> Iterator[tuple[int, int]]:
+    """Yields the first and last position of each gap between the runs, from a position on."""
+    for run in sorted(runs, key=lambda run: run.start):
+        if run.start > after + 1:
+            yield after + 1, run.start - 1
+        after = max(after, run[-1])

@@ -74,9 +74,11 @@ class _KeyRevoked(Struct):
 
 
 def read_feed(path: Path) -> Iterator[LaterCommit]:
-    text, decoder, end = read_text(path, MAX_BYTES), json.JSONDecoder(object_pairs_hook=_object), 0
+    text = read_text(path, MAX_BYTES)
+    decoder = json.JSONDecoder(object_pairs_hook=_without_repeated_keys)
     if not _NOT_SPACE.search(text):
         raise SetupError(f"{path} is empty.")
+    end = 0
     while start := _NOT_SPACE.search(text, end):
         try:
             value, end = decoder.raw_decode(text, start.start())
@@ -93,7 +95,7 @@ def read_feed(path: Path) -> Iterator[LaterCommit]:
             ) from None
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found = dict(pairs)
     if len(found) < len(pairs):
         raise ValueError("An object has the same key twice")
