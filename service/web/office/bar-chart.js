@@ -24,10 +24,12 @@ function roundUp(value) {
  * @param {Unit} unit
  */
 function scale(values, unit) {
-  const [least, most] = [Math.min(0, ...values), Math.max(0, ...values)];
+  const least = Math.min(0, ...values);
+  const most = Math.max(0, ...values);
   if (least === most) return [0, 10 ** unit.decimals];
   const step = roundUp((most - least) / 3);
-  const [first, last] = [Math.floor(least / step), Math.ceil(most / step)];
+  const first = Math.floor(least / step);
+  const last = Math.ceil(most / step);
   return Array.from({ length: last - first + 1 }, (_, index) => (first + index) * step || 0);
 }
 
@@ -51,7 +53,8 @@ export function barChart(title, bars, unit, kind) {
     bars.map((bar) => bar.value),
     unit,
   );
-  const [low, high] = [Math.min(...lines), Math.max(...lines)];
+  const low = Math.min(...lines);
+  const high = Math.max(...lines);
   /** @param {number} value */
   const y = (value) => (HEIGHT * (high - value)) / (high - low);
   /** @param {number} slots */

@@ -39,7 +39,7 @@ export class Client extends Api {
       return await super.request(method, url, { retryForMs, ...options });
     } catch (error) {
       const problem = /** @type {Problem} */ (error);
-      // A 503 is an answer, and may be about one route alone.
+      // A 503 is a response, and may be about one route alone.
       if (isOutage(problem) && problem.status !== 503) this.onSilence();
       throw problem;
     }
@@ -56,9 +56,9 @@ export class Client extends Api {
     this.#keys.set(name, key);
     try {
       const options = { body: write.body, key: write.method === "POST" ? key : undefined };
-      const answer = await this.request(write.method, write.url, options);
+      const response = await this.request(write.method, write.url, options);
       this.forget(write);
-      return answer;
+      return response;
     } catch (error) {
       const problem = /** @type {Problem} */ (error);
       if (!isUndecided(problem)) this.forget(write);
@@ -79,7 +79,7 @@ export class Client extends Api {
   }
 
   /**
-   * The answer to a GET, or null if there is no such thing.
+   * The response to a GET, or null if there is no such thing.
    * @param {string} url
    */
   async find(url) {

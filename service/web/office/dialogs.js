@@ -1,18 +1,14 @@
 // Modal dialogs. `confirm` shows what an action will do, sends it once, and says what came of it.
 
-import { pause } from "../shared/api.js";
 import { classes, el, show } from "../shared/dom.js";
 import { isOutage, isUndecided } from "./client.js";
 import { button, form } from "./forms.js";
 import { refresh } from "./links.js";
-import { announce, notice } from "./notices.js";
-import { keepUnanswered, warningsOfUnanswered } from "./unanswered.js";
+import { announce } from "./notices.js";
+import { findOutcome, keepUnanswered, warningsOfUnanswered } from "./unanswered.js";
 
+/** @import { Sent } from "./unanswered.js" */
 /** @import { Content, Desk, Problem, Values, Write } from "./types.js" */
-
-const CHECK_EVERY_MS = 2000;
-// A request can wait in the server's queues after the browser has given up on it.
-const CHECKS_FOR_A_LATE_ARRIVAL = 15;
 
 /**
  * @typedef {object} Action
@@ -23,20 +19,12 @@ const CHECKS_FOR_A_LATE_ARRIVAL = 15;
  * @property {string} verb The button that does it.
  * @property {(values: Values) => Write} write
  * @property {string} done Says that it happened.
- * @property {(values: Values) => Promise<unknown>} [happened] Looks it up, if no answer came.
- * @property {(answer: any) => void} [onDone] Without it, the view is drawn again.
+ * @property {(values: Values) => Promise<unknown>} [happened] Looks it up, if no response came.
+ * @property {(response: any) => void} [onDone] Without it, the view is drawn again.
  * @property {(problem: Problem, values: Values) => Problem} [explain] Rewords a refusal.
- * @property {boolean} [secret] Its answer holds a secret, so the server cannot repeat it.
+ * @property {boolean} [secret] Its response holds a secret, so the server cannot repeat it.
  * @property {boolean} [danger]
  * @property {boolean} [wide]
- */
-
-/**
- * @typedef {object} Sent A write that has had no answer yet.
- * @property {Write} write
- * @property {Values} values
- * @property {() => void} forget
- * @property {Promise<unknown>} [answer]
  */
 
 export function closeDialogs() {
@@ -96,7 +84,7 @@ export function confirm(desk, action, earlier) {
   /** @type {Sent | null} */
   let unanswered = null;
 
-  /** A colleague or the player may have acted while the dialog was open. */
+  /** Throws if the effect has changed, as when a colleague acted while the dialog was open. */
   async function requireSameEffect() {
     const now = await action.reread?.().catch((problem) => {
       throw isOutage(problem) ? new Error(`Nothing was sent. ${problem.message}`) : problem;
@@ -121,22 +109,22 @@ export function confirm(desk, action, earlier) {
     const sent = unanswered;
     fields.disabled = true;
     try {
-      sent.answer = desk.api.write(sent.write);
-      const answer = await sent.answer;
-      if (dialog.open) finish(answer);
+      sent.response = desk.api.write(sent.write);
+      const response = await sent.response;
+      if (dialog.open) finish(response);
     } catch (problem) {
       if (dialog.open) fail(/** @type {Problem} */ (problem), sent.values);
     }
   }
 
-  /** @param {unknown} answer */
-  function finish(answer) {
+  /** @param {unknown} response */
+  function finish(response) {
     unanswered?.forget();
     unanswered = null;
     resolve(true);
     dialog.close();
     announce(action.done);
-    (action.onDone ?? refresh)(answer);
+    (action.onDone ?? refresh)(response);
   }
 
   /**
@@ -163,12 +151,13 @@ export function confirm(desk, action, earlier) {
   const parts = [warningsOfUnanswered(desk), action.effect && effect, action.fields && fields];
   const dialog = openDialog(action.title, form(parts, action.verb, submit, options), action.wide);
   dialog.addEventListener("close", () => {
-    if (unanswered && !desk.api.isSignedOut) findOut(desk, action, unanswered);
+    if (unanswered && !desk.api.isSignedOut) findOutcome(desk, action, unanswered);
     resolve(unanswered !== null);
   });
   return promise;
 }
 
+/** `Promise.withResolvers`, which browsers from before 2024 lack. */
 function withResolvers() {
   /** @type {(sent: boolean) => void} */
   let resolve = () => {};
@@ -179,54 +168,4 @@ function withResolvers() {
     [resolve, reject] = settlers;
   });
   return { promise, resolve, reject };
-}
-
-/**
- * Says what came of a write that was cancelled after it had been sent. It only reads.
- * @param {Desk} desk
- * @param {Action} action
- * @param {Sent} sent
- */
-async function findOut({ api }, action, { write, values, forget, answer }) {
-  const { say } = notice();
-  const subject = el("b", {}, action.title);
-  function sayItHappened() {
-    const lost = action.secret && " Its secret is lost, so remove it and make another.";
-    say(
-      "warn",
-      subject,
-      "It happened: the server had it before you cancelled. ",
-      action.done,
-      lost,
-    );
-    refresh();
-  }
-  function settle() {
-    forget();
-    api.forget(write);
-  }
-
-  say("warn", subject, "It will not be sent again. Finding out whether it happened…");
-  const failure = await answer?.then(
-    () => null,
-    (problem) => problem,
-  );
-  if (api.isSignedOut) return;
-  const { happened } = action;
-  if (!failure || !isUndecided(failure) || !happened) {
-    settle();
-    if (!failure) sayItHappened();
-    else if (!isUndecided(failure)) say("good", subject, "It did not happen. ", failure.message);
-    else say("warn", subject, "It may or may not have happened. It is safe to do it again.");
-    return;
-  }
-  for (let misses = 0; misses < CHECKS_FOR_A_LATE_ARRIVAL; await pause(CHECK_EVERY_MS)) {
-    const found = !api.isSignedOut && (await happened(values).then(Boolean, () => null));
-    if (api.isSignedOut) return;
-    if (found === null) continue;
-    settle();
-    if (found) return sayItHappened();
-    if (misses === 0) say("good", subject, "It did not happen, and will not be sent again.");
-    misses += 1;
-  }
 }

@@ -62,6 +62,13 @@ export const button = (text, onclick, attributes) =>
 export const amountInput = (name, attributes) =>
   input(name, { inputmode: "decimal", ...attributes });
 
+export const dayInput = (name, value) => input(name, { type: "date", value, max: "9999-12-30" });
+
+/** Refuses the field `last` if its day is before the first. Either may be empty. */
+export function requireDaysInOrder(first, last) {
+  if (first && last && last < first) throw new FieldError("last", "It is before the first day.");
+}
+
 /** The minor units in the field `name`. Zero is refused, unless `least` is 0. */
 export function amountOf(name, text, unit, least = 1) {
   const amount = parseAmount(text ?? "", unit);

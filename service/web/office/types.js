@@ -1,4 +1,4 @@
-// The types that the back office's modules share. openapi.yaml has each answer's whole shape.
+// The types that the back office's modules share. openapi.yaml has each response's whole shape.
 
 /**
  * @typedef {unknown} Content What `el` takes as children: text, elements, and lists of them.

@@ -6,7 +6,7 @@ import { t } from "../shared/i18n.js";
 import { brief, figure, money } from "../shared/money.js";
 import { fly } from "./motion.js";
 import { offerOf, ownStake } from "./own.js";
-import { play } from "./sound.js";
+import { playSound } from "./sound.js";
 
 /** @import {Room} from "./types.js" */
 /** @import {Move} from "./moves.js" */
@@ -20,7 +20,7 @@ function addChip(room, chip) {
   if (!room.stake.add(chip)) return;
   const to = document.querySelector(".play .you .spot")?.getBoundingClientRect();
   fly(chipColour(chip, room.view), [from, to]);
-  play("chip");
+  playSound("chip");
 }
 
 /**
@@ -38,7 +38,8 @@ export function rack(room) {
   const { stake, view } = room;
   /** @param {number} value */
   function chip(value) {
-    const [face, isInHand] = [brief(value, view), value === stake.chip];
+    const face = brief(value, view);
+    const isInHand = value === stake.chip;
     const fits = value <= stake.space || (stake.space > 0 && value === stake.rack[0]);
     return el(
       "button",
@@ -92,7 +93,8 @@ export function ownSpot(room) {
 export function bettingMoves(room) {
   const { stake, view } = room;
   const { offer, amount, placed, repeat } = stake;
-  const [stand, withdraw] = [offerOf(view, "stand"), offerOf(view, "withdraw")];
+  const stand = offerOf(view, "stand");
+  const withdraw = offerOf(view, "withdraw");
   const undo = { key: "undo", label: t("bet.undo"), adjust: () => stake.undo(), isOff: !amount };
   /** @type {Move[]} */
   const moves = [];

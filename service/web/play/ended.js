@@ -32,7 +32,8 @@ export function rememberMoney(room) {
 
 /** @param {LastSeen} seen */
 function whereTheMoneyIs({ table: name, unit, stake, stack, idleMs }) {
-  const [table, time] = [isolated(name), timeSpan(Math.ceil(idleMs / 60_000), "minute")];
+  const table = isolated(name);
+  const time = timeSpan(Math.ceil(idleMs / 60_000), "minute");
   return [
     stake > 0 && el("p", {}, t("ended.stake", { table, amount: money(stake, unit) })),
     stack > 0 && el("p", {}, t("ended.stack", { table, amount: money(stack, unit), time })),

@@ -38,7 +38,7 @@ function keep(launch) {
 }
 
 /**
- * Anyone can write an address, so the server's check of these links is not relied on.
+ * The URL, if it is http or https. The server checks it too, but anyone can write a fragment.
  * @param {string | null} text
  */
 function webAddress(text) {

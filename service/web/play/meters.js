@@ -13,14 +13,16 @@ import { ownStake } from "./own.js";
  */
 function clock(ms) {
   const all = Math.max(0, Math.floor(ms / 1000));
-  const [hours, minutes, seconds] = [Math.floor(all / 3600), Math.floor(all / 60) % 60, all % 60];
+  const hours = Math.floor(all / 3600);
+  const minutes = Math.floor(all / 60) % 60;
+  const seconds = all % 60;
   const [first, ...rest] = hours ? [hours, minutes, seconds] : [minutes, seconds];
   return [first, ...rest.map((part) => String(part).padStart(2, "0"))].join(":");
 }
 
 /** @param {Room} room */
 export function meters(room) {
-  const { balance, session } = room.figures;
+  const { balance, session } = room.queries;
   const startedAt = Date.parse(session.value.started_at);
   const hasChips = room.view.wallet !== "operator";
 

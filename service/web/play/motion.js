@@ -2,12 +2,12 @@
 
 import { chipColour } from "../shared/chips.js";
 import { el } from "../shared/dom.js";
-import { ofSeat, toneOf } from "../shared/seats.js";
+import { ofSeat, stakeOf, toneOf } from "../shared/seats.js";
 
-/** @import {Room, View} from "./types.js" */
+/** @import {Room} from "./types.js" */
 
 const LEG_MS = 380;
-const stillness = matchMedia("(prefers-reduced-motion: reduce)");
+const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
 
 /**
  * Sends a chip through the middle of each of these places in turn.
@@ -17,7 +17,7 @@ const stillness = matchMedia("(prefers-reduced-motion: reduce)");
  */
 export function fly(colour, places, delay = 0) {
   const known = places.filter((place) => place !== undefined);
-  if (stillness.matches || document.hidden || known.length < places.length) return;
+  if (reducedMotion.matches || document.hidden || known.length < places.length) return;
   const chip = el("span", { class: `chip flying ${colour}` });
   const frames = known.map(({ x, y, width, height }) => ({
     translate: `${x + width / 2}px ${y + height / 2}px`,
@@ -34,15 +34,6 @@ const placeOf = (selector) =>
   document.querySelector(`.play .felt ${selector}`)?.getBoundingClientRect();
 
 /**
- * @param {View} view
- * @param {number} seat
- */
-function stakeOf({ round }, seat) {
-  const bet = ofSeat(round?.bets, seat);
-  return bet ? bet.amount + (bet.raised ?? 0) : 0;
-}
-
-/**
  * Moves each stake to its spot or the pot, and at the end to the house or back to its seat.
  * @param {Room} room
  */
@@ -52,14 +43,17 @@ export function moveChips(room) {
     if (view === before) return;
     const ended = view.last_round?.number !== before.last_round?.number && view.last_round;
     for (const { seat } of view.seats) {
-      const [plate, house] = [placeOf(`[data-seat="${seat}"] .plate`), placeOf(".odds")];
+      const plate = placeOf(`[data-seat="${seat}"] .plate`);
+      const house = placeOf(".odds");
       const spot = placeOf(`[data-seat="${seat}"] .spot`) ?? placeOf(".fact");
       const added = stakeOf(view, seat) - stakeOf(before, seat);
       if (added > 0) fly(chipColour(added, view), [plate, spot]);
       const result = ended && ofSeat(ended.results, seat);
       if (!result) continue;
-      const [colour, tone] = [chipColour(result.staked, view), toneOf(result)];
-      const route = { win: [house, spot, plate], loss: [spot, house] }[tone] ?? [spot, plate];
+      const colour = chipColour(result.staked, view);
+      const tone = toneOf(result);
+      const back = [spot, plate];
+      const route = { win: [house, ...back], loss: [spot, house], push: back, void: back }[tone];
       for (const delay of tone === "win" ? [350, 440, 530] : [350]) fly(colour, route, delay);
     }
     before = view;

@@ -4,8 +4,7 @@ import { t } from "../shared/i18n.js";
 import { figure } from "../shared/money.js";
 import { bettingMoves } from "./betting.js";
 import { buyIn } from "./cashier.js";
-import { needsAdmission } from "./figures.js";
-import { offerOf } from "./own.js";
+import { needsAdmission, offerOf } from "./own.js";
 import { closeShowdown, openScoreSheet } from "./showdowns.js";
 
 /** @import {Offer, Room} from "./types.js" */
@@ -28,7 +27,7 @@ import { closeShowdown, openScoreSheet } from "./showdowns.js";
  */
 function admissionMoves(room) {
   const { view } = room;
-  const admission = room.figures.admission.value;
+  const admission = room.queries.admission.value;
   if (!admission) return [];
   if (admission.refusal) {
     const lobby = document.querySelector("header a");
@@ -100,7 +99,8 @@ function carpetMoves(room, offer) {
   if (type !== "bet") return [{ key: type, label: t(`move.${type}`), act: () => room.act(offer) }];
   // Only one amount can be bet, so there is nothing to replace a bet with.
   if (offerOf(room.view, "withdraw")) return [];
-  const [label, detail] = [t("bet.place"), figure(amount, room.view)];
+  const label = t("bet.place");
+  const detail = figure(amount, room.view);
   const act = () => room.act(offer, { amount });
   return [{ key: "stake", label, detail, act, stakes: true, isPrimary: true }];
 }

@@ -1,5 +1,7 @@
 // The player's own part of a view.
 
+import { stakeOf } from "../shared/seats.js";
+
 /** @import {View} from "./types.js" */
 
 /** @param {View} view */
@@ -9,7 +11,7 @@ export const ownBet = ({ round, you }) => round?.bets.find(({ seat }) => seat ==
  * The bet and any raise.
  * @param {View} view
  */
-export const ownStake = (view) => (ownBet(view)?.amount ?? 0) + (ownBet(view)?.raised ?? 0);
+export const ownStake = (view) => stakeOf(view, view.you?.seat);
 
 /**
  * Whether the player has a stake that they cannot take back.
@@ -35,3 +37,10 @@ export const offerOf = (view, type) => view.you?.actions.find((offer) => offer.t
  * @returns {number}
  */
 export const leastStake = ({ settings }) => settings.stake ?? settings.min_bet;
+
+/**
+ * Whether the player must sit down or buy chips before they can play.
+ * @param {View} view
+ */
+export const needsAdmission = (view) =>
+  !view.you || (view.wallet !== "operator" && !ownBet(view) && view.you.stack < leastStake(view));

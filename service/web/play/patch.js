@@ -2,7 +2,8 @@
 // animation all outlast another player's move.
 
 /**
- * An element that is kept also keeps its listeners, so they may depend on nothing but this.
+ * What two nodes must share for the old one to be kept. It then keeps its listeners too, so they
+ * may depend on nothing else.
  * @param {Node} node
  */
 function identity(node) {

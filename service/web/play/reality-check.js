@@ -73,10 +73,10 @@ function openCheck(room, { started_at, results }, acknowledge) {
 export function realityCheck(room) {
   const everyMs = room.launch?.realityCheckMs ?? site.reality_check_ms;
   if (!everyMs) return;
-  // The last answer is kept, so that a request that fails does not turn the check off.
-  let session = room.figures.session.value;
+  // The last response is kept, so that a request that fails does not turn the check off.
+  let session = room.queries.session.value;
   room.watch(() => {
-    session = room.figures.session.value ?? session;
+    session = room.queries.session.value ?? session;
   });
   /** @type {HTMLDialogElement | null} */
   let dialog = null;

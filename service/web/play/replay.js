@@ -19,7 +19,7 @@ import { isNews } from "./talk.js";
 export const readSteps = (api, url) => api.all(`${url}/replay`, { limit: 100 });
 
 /**
- * Seats change hands, so names come from the last view that still had the round's bets.
+ * The nicknames by seat. Seats change hands, so they come from the round's last view.
  * @param {Step[]} steps
  * @param {number} number
  * @returns {Record<number, string>}
@@ -37,7 +37,8 @@ export function namesIn(steps, number) {
 export function openReplay(all, number) {
   // The round's first step also ends the round before it.
   const steps = all.slice(number > 1 ? 1 : 0).filter(({ events }) => events.some(isNews));
-  const [stage, told] = [el("div", {}), el("div", { class: "told", "aria-live": "polite" })];
+  const stage = el("div", {});
+  const told = el("div", { class: "told", "aria-live": "polite" });
   const slider = el("input", {
     type: "range",
     min: 1,

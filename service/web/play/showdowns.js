@@ -40,7 +40,8 @@ export function closeShowdown(room) {
  * @param {Room} room
  */
 export function paceShowdowns(room) {
-  let [showdown, since] = [room.showdown, 0];
+  let showdown = room.showdown;
+  let since = 0;
   room.events.addEventListener("tick", () => {
     const { view, api } = room;
     if (showdown !== room.showdown) [showdown, since] = [room.showdown, api.now()];

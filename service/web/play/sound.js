@@ -21,17 +21,15 @@ const browser = shelf("localStorage");
 let audio;
 
 /** @param {keyof typeof SOUNDS} name */
-export function play(name) {
+export function playSound(name) {
   if (!browser.get("sound")) return;
   audio ??= new AudioContext();
   audio.resume();
   const { notes, seconds } = SOUNDS[name];
   for (const [index, frequency] of notes.entries()) {
     const start = audio.currentTime + index * seconds;
-    const [tone, volume] = [
-      new OscillatorNode(audio, { type: "triangle", frequency }),
-      new GainNode(audio),
-    ];
+    const tone = new OscillatorNode(audio, { type: "triangle", frequency });
+    const volume = new GainNode(audio);
     volume.gain.setValueAtTime(0.15, start).exponentialRampToValueAtTime(0.001, start + seconds);
     tone.connect(volume).connect(audio.destination);
     tone.start(start);
@@ -42,7 +40,7 @@ export function play(name) {
 export function soundSwitch() {
   function onchange() {
     browser.set("sound", box.checked);
-    play("chip");
+    playSound("chip");
   }
   const box = el("input", { type: "checkbox", checked: Boolean(browser.get("sound")), onchange });
   return el("label", { class: "switch" }, box, t("menu.sound"));
@@ -53,15 +51,16 @@ export function soundSwitch() {
  * @param {Room} room
  */
 export function playSounds(room) {
-  let [result, wasDeciding] = [room.result, mustDecide(room.view)];
+  let result = room.result;
+  let wasDeciding = mustDecide(room.view);
   room.watch((view) => {
-    if (room.result && room.result !== result && toneOf(room.result) === "win") play("win");
-    if (mustDecide(view) && !wasDeciding) play("turn");
+    if (room.result && room.result !== result && toneOf(room.result) === "win") playSound("win");
+    if (mustDecide(view) && !wasDeciding) playSound("turn");
     [result, wasDeciding] = [room.result, mustDecide(view)];
   });
   room.events.addEventListener("told", (/** @type {any} */ { detail: events }) => {
     const types = new Set(events.map((/** @type {{type: string}} */ { type }) => type));
-    if (types.has("cards.dealt") || types.has("lot.shown")) play("card");
-    else if (types.has("bet.placed") || types.has("bid.placed")) play("chip");
+    if (types.has("cards.dealt") || types.has("lot.shown")) playSound("card");
+    else if (types.has("bet.placed") || types.has("bid.placed")) playSound("chip");
   });
 }

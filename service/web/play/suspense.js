@@ -21,7 +21,8 @@ export function beforeTheTurn(shown, next) {
     return null;
   }
   const seats = shown.seats.map((seat) => {
-    const [after, result] = [ofSeat(next.seats, seat.seat), ofSeat(ended.results, seat.seat)];
+    const after = ofSeat(next.seats, seat.seat);
+    const result = ofSeat(ended.results, seat.seat);
     return after && result && next.wallet !== "operator"
       ? { ...seat, stack: Math.max(0, after.stack - result.returned) }
       : seat;

@@ -44,14 +44,10 @@ export const path = (parts, ...values) =>
  */
 export class Api {
   #skewMs = 0;
-  #retrying = new Set();
 
-  /** "online", or "retrying" or "offline" while some request is being tried again. */
-  connection = "online";
-
-  /** `onUnauthorized` hears of every 401, and `onConnection` of each change of `connection`. */
-  constructor(token = null, { onUnauthorized, onConnection } = {}) {
-    Object.assign(this, { token, onUnauthorized, onConnection });
+  /** `onUnauthorized` hears of every 401. */
+  constructor(token = null, { onUnauthorized } = {}) {
+    Object.assign(this, { token, onUnauthorized });
   }
 
   /** The server's clock, which deadlines are set by. */
@@ -89,10 +85,6 @@ export class Api {
     return this.request("PUT", url, { body, ...options });
   }
 
-  patch(url, body, options = {}) {
-    return this.request("PATCH", url, { body, ...options });
-  }
-
   delete(url, options = {}) {
     return this.request("DELETE", url, options);
   }
@@ -112,40 +104,25 @@ export class Api {
   /** The answer's JSON, or null for a 204. Throws a Problem. */
   async request(method, url, options = {}) {
     const { retryForMs = RETRY_FOR_MS, signal, onRetry, key } = options;
-    const [giveUp, thisRequest] = [performance.now() + retryForMs, Symbol()];
+    const giveUp = performance.now() + retryForMs;
     let unknown = false;
-    try {
-      for (let attempt = 0; !signal?.aborted; attempt++) {
-        try {
-          return await this.#send(method, url, options);
-        } catch (problem) {
-          if (problem.status === 401) this.onUnauthorized?.(problem);
-          if (problem.status === 0 || problem.status >= 500) unknown = method !== "GET";
-          else if (key && DECIDED.has(problem.status)) unknown = false;
-          problem.outcomeUnknown = unknown;
-          if (problem.status === 0 && signal?.aborted) break;
-          const passing = problem.status === 0 || RETRIED.has(problem.status);
-          if (!passing || performance.now() >= giveUp) throw problem;
-          this.#retrying.add(thisRequest);
-          this.#tellConnection();
-          onRetry?.(problem);
-          await pauseBeforeRetry(Math.max(problem.retryAfterMs || 0, backoffMs(attempt)), signal);
-        }
+    for (let attempt = 0; !signal?.aborted; attempt++) {
+      try {
+        return await this.#send(method, url, options);
+      } catch (problem) {
+        if (problem.status === 401) this.onUnauthorized?.(problem);
+        if (problem.status === 0 || problem.status >= 500) unknown = method !== "GET";
+        else if (key && DECIDED.has(problem.status)) unknown = false;
+        problem.outcomeUnknown = unknown;
+        if (problem.status === 0 && signal?.aborted) break;
+        const passing = problem.status === 0 || RETRIED.has(problem.status);
+        if (!passing || performance.now() >= giveUp) throw problem;
+        onRetry?.(problem);
+        await pauseBeforeRetry(Math.max(problem.retryAfterMs || 0, backoffMs(attempt)), signal);
       }
-    } finally {
-      this.#retrying.delete(thisRequest);
-      this.#tellConnection();
     }
     const detail = "The request was cancelled.";
     throw new Problem({ status: 0, code: "cancelled", detail, outcomeUnknown: unknown });
-  }
-
-  #tellConnection() {
-    const trouble = navigator.onLine ? "retrying" : "offline";
-    const connection = this.#retrying.size ? trouble : "online";
-    if (connection === this.connection) return;
-    this.connection = connection;
-    this.onConnection?.(connection);
   }
 
   async #send(method, url, { body, key, file, signal }) {

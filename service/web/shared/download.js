@@ -2,8 +2,10 @@
 
 import { el } from "./dom.js";
 
-export async function download(api, url, name) {
-  const href = URL.createObjectURL(await api.file(url));
+export function save(blob, name) {
+  const href = URL.createObjectURL(blob);
   el("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
+
+export const download = async (api, url, name) => save(await api.file(url), name);

@@ -8,7 +8,7 @@ import { money } from "./money.js";
 /**
  * @typedef {{type: string, data: Record<string, any>}} TableEvent
  *
- * @typedef {object} Telling
+ * @typedef {object} NarrationOptions
  * @property {{currency: string, decimals: number}} unit
  * @property {Record<number, string | undefined>} names Nicknames by seat.
  * @property {boolean} [staff] Adds each seat's number and player id, since nicknames repeat.
@@ -36,11 +36,12 @@ const VARIANTS = {
 
 /**
  * @param {number} seat
- * @param {Telling} telling
+ * @param {NarrationOptions} options
  * @param {string} [player]
  */
 export function seatName(seat, { names, staff }, player) {
-  const [name, number] = [names[seat], t("seat.number", { seat })];
+  const name = names[seat];
+  const number = t("seat.number", { seat });
   if (!staff) return el("bdi", { class: "actor" }, name ?? number);
   const known = [name && el("bdi", {}, name), name && player && ", ", player];
   return el("span", { class: "actor" }, number, (name || player) && [" (", known, ")"]);
@@ -49,57 +50,57 @@ export function seatName(seat, { names, staff }, player) {
 /**
  * @param {string} field
  * @param {TableEvent["data"]} data
- * @param {Telling} telling
+ * @param {NarrationOptions} options
  * @returns {unknown}
  */
-function written(field, data, telling) {
-  const { unit, time = timeOfDay, cards = cardNames } = telling;
+function written(field, data, options) {
+  const { unit, time = timeOfDay, cards = cardNames } = options;
   const value = data[field];
   if (value == null) return "";
-  if (field === "seat") return seatName(value, telling, data.player);
-  if (field === "dealer") return seatName(value, telling);
+  if (field === "seat") return seatName(value, options, data.player);
+  if (field === "dealer") return seatName(value, options);
   if (AMOUNTS.includes(field)) return money(value, unit);
   if (TIMES.includes(field)) return time(value);
   if (field === "cards") return cards(value);
-  if (field === "shown") return shownHands(value, telling);
+  if (field === "shown") return shownHands(value, options);
   if (hasText(`${field}.${value}`)) return t(`${field}.${value}`);
   return typeof value === "string" ? el("bdi", {}, value) : value;
 }
 
 /**
  * @param {TableEvent["data"][]} shown
- * @param {Telling} telling
+ * @param {NarrationOptions} options
  */
-const shownHands = (shown, telling) =>
+const shownHands = (shown, options) =>
   shown.map((hand, index) => [
     index > 0 && "; ",
-    pieces("event.hand.shown.seat", allWritten(hand, telling)),
+    pieces("event.hand.shown.seat", allWritten(hand, options)),
   ]);
 
 /**
  * @param {TableEvent["data"]} data
- * @param {Telling} telling
+ * @param {NarrationOptions} options
  */
-const allWritten = (data, telling) =>
-  Object.fromEntries(Object.keys(data).map((field) => [field, written(field, data, telling)]));
+const allWritten = (data, options) =>
+  Object.fromEntries(Object.keys(data).map((field) => [field, written(field, data, options)]));
 
 /**
  * One event as a `span.sentence`, with no full stop. A type that has no words shows as it is.
  * @param {TableEvent} event
- * @param {Telling} telling
+ * @param {NarrationOptions} options
  * @returns {HTMLElement}
  */
-export function sentence({ type, data }, telling) {
+export function sentence({ type, data }, options) {
   const key = `event.${type}${VARIANTS[type]?.(data) ?? ""}`;
-  const values = allWritten(data, telling);
+  const values = allWritten(data, options);
   if (type === "seat.taken") {
     values.seat = seatName(
       data.seat,
-      { ...telling, names: { [data.seat]: data.name } },
+      { ...options, names: { [data.seat]: data.name } },
       data.player,
     );
   }
-  const showsCause = telling.staff ? data.by && data.by !== "player" : data.by === "timeout";
+  const showsCause = options.staff ? data.by && data.by !== "player" : data.by === "timeout";
   return el(
     "span",
     { class: "sentence" },

@@ -6,6 +6,12 @@ import { figure, signed } from "./money.js";
 
 export const ofSeat = (list, number) => list?.find((entry) => entry.seat === number);
 
+/** What a seat has staked in the open round: its bet and any raise. */
+export function stakeOf({ round }, seat) {
+  const bet = ofSeat(round?.bets, seat);
+  return bet ? bet.amount + (bet.raised ?? 0) : 0;
+}
+
 export const nameOf = (view, seat) => ofSeat(view.seats, seat)?.name ?? t("seat.number", { seat });
 
 /** The commit that ends a round opens the next, so its result stays up while betting goes on. */

@@ -62,10 +62,11 @@ function tooLittle({ available, on_tables }, unit) {
  * @param {Adjustment} adjustment
  * @returns {Promise<Action>}
  */
-export async function adjusting(desk, player, adjustment) {
+export async function adjustmentAction(desk, player, adjustment) {
   const { api } = desk;
   const { amount, currency, reason, reference, round } = adjustment;
-  const [url, unit] = [path`/v1/players/${player}`, desk.unit(currency)];
+  const url = path`/v1/players/${player}`;
+  const unit = desk.unit(currency);
   /** @type {Player} */
   const { wallets } = await api.get(url);
   const wallet = wallets[currency] ?? { available: 0, on_tables: 0 };
@@ -82,7 +83,7 @@ export async function adjusting(desk, player, adjustment) {
       walletChange(wallet.available, amount, unit),
       facts(["Reason", written(reason)], ["Round", round], ["Reference", reference]),
     ],
-    reread: () => adjusting(desk, player, adjustment),
+    reread: () => adjustmentAction(desk, player, adjustment),
     verb: pays ? `Pay ${sum}` : `Take ${sum}`,
     write: () => post(`${url}/adjustments`, adjustment),
     happened: async () =>
@@ -124,6 +125,12 @@ export function askForAdjustment(desk, { id, wallets }) {
       throw new FieldError("reference", "This reference has already moved money.");
     }
     const amount = direction === "take" ? -size : size;
-    return adjusting(desk, id, { reference, currency, amount, reason, round: round || undefined });
+    return adjustmentAction(desk, id, {
+      reference,
+      currency,
+      amount,
+      reason,
+      round: round || undefined,
+    });
   });
 }

@@ -45,8 +45,9 @@ function limitChange(limit, amount, unit) {
  * @param {Values} values
  * @returns {Promise<Action>}
  */
-async function limiting({ api, unit: unitOf }, shown, { currency = "", ...typed }) {
-  const [url, unit] = [path`/v1/players/${shown.id}`, unitOf(currency)];
+async function limitsAction({ api, unit: unitOf }, shown, { currency = "", ...typed }) {
+  const url = path`/v1/players/${shown.id}`;
+  const unit = unitOf(currency);
   /** @type {Player} */
   const player = await api.get(url);
   const limits = player.limits[currency] ?? {};
@@ -112,7 +113,9 @@ export function askForLimits(desk, player) {
     ),
     quiet("A first or lower limit acts at once. Raising or removing one takes 24 hours."),
   ];
-  ask(desk, { title: `Loss limits of ${id}`, fields }, (values) => limiting(desk, player, values));
+  ask(desk, { title: `Loss limits of ${id}`, fields }, (values) =>
+    limitsAction(desk, player, values),
+  );
 }
 
 /**
@@ -140,7 +143,7 @@ function cashOutWarning(desk, { tables, wallets }) {
  * @param {number | null} days Null is for good.
  * @returns {Promise<Action>}
  */
-async function excluding(desk, url, days) {
+async function exclusionAction(desk, url, days) {
   /** @type {Player} */
   const player = await desk.api.get(url);
   const { id, exclusion } = player;
@@ -186,6 +189,6 @@ export function askForExclusion(desk, { id }) {
   });
   const fields = el("div", { class: "pairs" }, field("How long", length), field("Days", days));
   ask(desk, { title: `Exclude ${id} from play`, fields }, (values) =>
-    excluding(desk, path`/v1/players/${id}`, values.days ? Number(values.days) : null),
+    exclusionAction(desk, path`/v1/players/${id}`, values.days ? Number(values.days) : null),
   );
 }

@@ -3,22 +3,13 @@
 import { path } from "../../shared/api.js";
 import { el } from "../../shared/dom.js";
 import { money } from "../../shared/money.js";
+import { stakeOf } from "../../shared/seats.js";
 import { post } from "../client.js";
 import { confirm } from "../dialogs.js";
 import { caution } from "../parts.js";
 
 /** @import { Action } from "../dialogs.js" */
 /** @import { Desk, Player, Table } from "../types.js" */
-
-/**
- * What a seat has staked in the open round.
- * @param {Table} table
- * @param {number} seat
- */
-export function stakeOf({ round }, seat) {
-  const bet = round?.bets.find((each) => each.seat === seat);
-  return bet ? bet.amount + (bet.raised ?? 0) : 0;
-}
 
 /**
  * @param {Table} table
@@ -54,7 +45,7 @@ function unseatingEffect(table, { seat, stack }) {
  * @param {string} player
  * @returns {Promise<Action>}
  */
-async function unseating(desk, id, player) {
+async function unseatAction(desk, id, player) {
   const url = path`/v1/tables/${id}`;
   /** @param {Table} table */
   const seatAt = (table) => table.seats.find((each) => each.player === player);
@@ -64,7 +55,7 @@ async function unseating(desk, id, player) {
   return {
     title: `Unseat ${player} from ${id}?`,
     effect: unseatingEffect(table, seat),
-    reread: () => unseating(desk, id, player),
+    reread: () => unseatAction(desk, id, player),
     verb: "Unseat the player",
     danger: true,
     write: () => post(`${url}/cash-outs`, { player }),
@@ -79,7 +70,7 @@ async function unseating(desk, id, player) {
  * @param {string} player
  */
 export async function askToUnseat(desk, id, player) {
-  confirm(desk, await unseating(desk, id, player));
+  confirm(desk, await unseatAction(desk, id, player));
 }
 
 /**

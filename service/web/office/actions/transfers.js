@@ -7,9 +7,9 @@ import { post } from "../client.js";
 import { confirm } from "../dialogs.js";
 import { field, input } from "../forms.js";
 import { caution, code, facts } from "../parts.js";
-import { walletAnswer } from "../replay/wording.js";
+import { walletResponse } from "../replay/wording.js";
 
-/** @import { Desk } from "../types.js" */
+/** @import { Column, Desk } from "../types.js" */
 
 /**
  * @typedef {object} Transfer
@@ -26,12 +26,19 @@ import { walletAnswer } from "../replay/wording.js";
  * @property {string | null} reason
  */
 
-export const TRANSFER_TYPES = {
+const TRANSFER_TYPES = {
   debit: "Stake",
   credit: "Payout",
   rollback: "Stake returned",
   finish: "End of round",
 };
+
+/** @type {Column<Transfer>} */
+export const TRANSFER_COLUMN = [
+  "Transfer",
+  ({ type, id }) => [TRANSFER_TYPES[type], el("small", {}, code(id))],
+  "long",
+];
 
 /** @param {Transfer} transfer */
 const urlOf = ({ player, id }) => path`/v1/players/${player}/transfers/${id}`;
@@ -76,7 +83,7 @@ export async function askToRetry(desk, transfer) {
         ["Transfer", el("b", {}, transferInWords(desk, transfer))],
         ["Player", player],
         ["Round", round],
-        ["Last answer", response && walletAnswer(response)],
+        ["Last answer", response && walletResponse(response)],
         others.length > 0 && [
           "Sent with it",
           others.map((each) => transferInWords(desk, each)).join(", "),

@@ -62,7 +62,7 @@ const choice = (type) =>
   el("label", {}, input(type, { type: "checkbox", checked: USUAL_EVENTS.includes(type) }), type);
 
 /** @param {Values} values */
-function creating({ url, ...chosen }) {
+function creationRequest({ url, ...chosen }) {
   const events = EVENTS.filter((type) => type in chosen);
   if (!events.length) throw new FieldError("events", "Choose at least one.");
   return post("/v1/webhooks", { url, events });
@@ -88,7 +88,7 @@ export function askForWebhook(desk, known) {
     ],
     verb: "Create the webhook",
     secret: true,
-    write: creating,
+    write: creationRequest,
     happened: async ({ url }) =>
       (await desk.api.all("/v1/webhooks")).some((each) => each.url === url && !ids.has(each.id)),
     done: "The webhook was created.",

@@ -4,12 +4,12 @@ import { path } from "../../shared/api.js";
 import { el } from "../../shared/dom.js";
 import { figure, money } from "../../shared/money.js";
 import { scoreSheet } from "../../shared/score-sheet.js";
-import { TRANSFER_TYPES } from "../actions/transfers.js";
+import { TRANSFER_COLUMN } from "../actions/transfers.js";
 import { link, playerLink } from "../links.js";
 import { badge, code, facts, gain, grid, pagedGrid, panel, time, written } from "../parts.js";
 import { movement } from "../views/ledger.js";
 import { wall } from "../zones.js";
-import { attempt, margin, walletAnswer } from "./wording.js";
+import { attempt, margin, walletResponse } from "./wording.js";
 
 /** `pointer(refusal, text)` makes the way to a refusal's place in the replay. */
 export const refusalColumns = (unit, pointer) => [
@@ -21,7 +21,7 @@ export const refusalColumns = (unit, pointer) => [
     ({ code: reason, time: at, deadline, wallet }) => [
       code(reason),
       deadline && el("small", {}, margin(at, deadline)),
-      wallet && el("small", {}, walletAnswer(wallet)),
+      wallet && el("small", {}, walletResponse(wallet)),
     ],
     "long",
   ],
@@ -73,13 +73,13 @@ export function scores(round, unit) {
 
 export function walletTransfers(api, url, unit) {
   const outcome = ({ response, reason }) => [
-    response && walletAnswer(response),
+    response && walletResponse(response),
     reason && ["Marked as settled:", written(reason)],
   ];
   const layout = [
     ["Time", (transfer) => wall(transfer.time).exact],
     ["Player", (transfer) => playerLink(transfer.player)],
-    ["Transfer", ({ type, id }) => [TRANSFER_TYPES[type], el("small", {}, code(id))], "long"],
+    TRANSFER_COLUMN,
     ["Amount", ({ amount }) => (amount ? money(amount, unit) : "–"), "number"],
     ["Status", (transfer) => badge(transfer.status)],
     ["Outcome", outcome, "long"],

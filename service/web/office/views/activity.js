@@ -12,7 +12,7 @@ import { describeChanges } from "../table-settings.js";
 /** @import { Address, Column, Content, Desk, Values } from "../types.js" */
 
 /**
- * @typedef {object} Recorded An event that the action added to the log.
+ * @typedef {object} ActionEvent An event that the action added to the log.
  * @property {string} stream
  * @property {number} version
  * @property {string} type
@@ -25,7 +25,7 @@ import { describeChanges } from "../table-settings.js";
  * @property {{id: string, role: string}} author
  * @property {string | null} player
  * @property {string | null} table
- * @property {Recorded[]} events
+ * @property {ActionEvent[]} events
  */
 
 const INTENTS = new Map([
@@ -55,9 +55,9 @@ const INTENTS = new Map([
 ]);
 
 /**
- * An event holds all of a table's terms, so they are compared with those before it.
+ * What an event changed. It holds all of the table's terms, so they are compared with those before.
  * @param {Desk} desk
- * @param {Recorded} event
+ * @param {ActionEvent} event
  */
 async function tableChanges({ api }, { stream, version, data }) {
   const table = await api.get(path`/v1/tables/${stream.split("/")[1]}`, { version: version - 1 });
@@ -78,7 +78,7 @@ async function tableChanges({ api }, { stream, version, data }) {
 /**
  * The particulars of an event, or nothing for one that only follows from the action.
  * @param {Desk} desk
- * @param {Recorded} event
+ * @param {ActionEvent} event
  * @returns {Content}
  */
 function particulars(desk, event) {

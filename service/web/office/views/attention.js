@@ -117,11 +117,10 @@ async function witnesses({ api }) {
     : [];
   const silent = log.witnesses
     .filter(({ state }) => state !== "ok" && state !== "waiting")
-    .map(({ name, state, error }) =>
-      item(state === "fork" ? "bad" : "warn", `Witness ${name} is not cosigning`, error ?? "", [
-        "audit",
-      ]),
-    );
+    .map(({ name, state, error }) => {
+      const tone = state === "fork" ? "bad" : "warn";
+      return item(tone, `Witness ${name} is not cosigning`, error ?? "", ["audit"]);
+    });
   return [...stopped, ...silent];
 }
 

@@ -1,13 +1,12 @@
 // What lets an outsider check the casino: the log's witnesses, exports, and the auditor's closes.
 
 import { el } from "../../shared/dom.js";
+import { save } from "../../shared/download.js";
 import { post } from "../client.js";
 import { confirm } from "../dialogs.js";
-import { FieldError } from "../field-errors.js";
-import { button, field, form, input } from "../forms.js";
+import { button, dayInput, field, form, requireDaysInOrder } from "../forms.js";
 import { refresh } from "../links.js";
 import * as parts from "../parts.js";
-import { save } from "../save.js";
 import { days, duration, today } from "../zones.js";
 
 /** @import { Column, Desk, Values } from "../types.js" */
@@ -95,7 +94,7 @@ async function witnesses({ api }) {
 function exportForm({ api }) {
   /** @param {Values} values */
   async function download({ first, last }) {
-    if (first && last && last < first) throw new FieldError("last", "It is before the first day.");
+    requireDaysInOrder(first, last);
     const { from, to } = days(first, last);
     const query = new URLSearchParams(from ? { from } : {});
     // An export that stops short of its period does not verify, so today's goes to the log's end.
@@ -104,13 +103,11 @@ function exportForm({ api }) {
     save(blob, name ?? "redfelt.export.gz");
     return false;
   }
-  /** @param {string} name */
-  const day = (name) => input(name, { type: "date", value: today(), max: "9999-12-30" });
   const fields = el(
     "div",
     { class: "pairs" },
-    field("First day", day("first")),
-    field("Last day", day("last")),
+    field("First day", dayInput("first", today())),
+    field("Last day", dayInput("last", today())),
   );
   return [
     quiet(

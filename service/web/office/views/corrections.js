@@ -1,10 +1,10 @@
 // Corrects the payouts of a settled round, seat by seat. The round's record stays as it was.
 
 import { path } from "../../shared/api.js";
-import { cardNames } from "../../shared/cards.js";
+import { cardNames, RANKS } from "../../shared/cards.js";
 import { el, words } from "../../shared/dom.js";
 import { figure, money, plain } from "../../shared/money.js";
-import { adjusting } from "../actions/adjustments.js";
+import { adjustmentAction } from "../actions/adjustments.js";
 import { ask } from "../dialogs.js";
 import { amountInput, amountOf, button, field, form, input, select } from "../forms.js";
 import { go, href, playerLink, refresh } from "../links.js";
@@ -25,7 +25,7 @@ import { badge, caution, gain, grid, heading, panel, problemNote, quiet } from "
  */
 
 const POSITIONS = ["first", "second", "third"];
-const DECK = [..."23456789TJQKA"].flatMap((rank) =>
+const DECK = RANKS.flatMap((rank) =>
   [..."cdhs"].map((suit) => [rank + suit, words(cardNames([rank + suit]))]),
 );
 
@@ -86,22 +86,22 @@ function askToCorrect(desk, round, { seat, player, amount }, cards) {
    * @param {Values} values
    * @returns {Promise<Action>}
    */
-  async function correcting(values) {
+  async function correctionAction(values) {
     const { seats } = await readCorrections(desk, round, cards);
     if (seats.find((each) => each.seat === seat)?.amount !== amount) {
       refresh();
       throw new Error("This seat has been adjusted meanwhile. Cancel, and look at it again.");
     }
-    const action = await adjusting(desk, player, {
+    const action = await adjustmentAction(desk, player, {
       reference,
       currency: round.currency,
       amount: Math.sign(amount) * amountOf("amount", values.amount, unit),
       reason: values.reason ?? "",
       round: round.id,
     });
-    return { ...action, reread: () => correcting(values) };
+    return { ...action, reread: () => correctionAction(values) };
   }
-  ask(desk, { title: `Correct seat ${seat}, ${player}`, fields }, correcting);
+  ask(desk, { title: `Correct seat ${seat}, ${player}`, fields }, correctionAction);
 }
 
 /**

@@ -2,8 +2,7 @@
 
 import { el, words } from "../../shared/dom.js";
 import { post } from "../client.js";
-import { FieldError } from "../field-errors.js";
-import { field, form, input, select, zoneSelect } from "../forms.js";
+import { dayInput, field, form, input, requireDaysInOrder, select, zoneSelect } from "../forms.js";
 import { go, link } from "../links.js";
 import { badge, heading, pagedGrid, panel, time } from "../parts.js";
 import { addDays, dateAndTime, today } from "../zones.js";
@@ -45,7 +44,7 @@ const LAYOUT = [
 ];
 
 async function order(api, { first, last, ...rest }) {
-  if (first && last && last < first) throw new FieldError("last", "It is before the first day.");
+  requireDaysInOrder(first, last);
   const given = Object.entries({ ...rest, from: first, to: last && addDays(last, 1) });
   const body = Object.fromEntries(given.filter(([, value]) => value));
   const { id } = await api.write(post("/v1/reports", body));
@@ -55,11 +54,10 @@ async function order(api, { first, last, ...rest }) {
 export function reportsView({ api }, { query: { kind, player } }) {
   // A player's statement starts out as all of their history.
   const value = player ? null : today();
-  const day = (name) => input(name, { type: "date", value, max: "9999-12-30" });
   const fields = [
     field("Kind", select("kind", Object.entries(TITLES), kind)),
-    field("First day", day("first")),
-    field("Last day", day("last")),
+    field("First day", dayInput("first", value)),
+    field("Last day", dayInput("last", value)),
     field("Time zone", zoneSelect("time_zone")),
     field("Only this table", input("table")),
     field("Only this player", input("player", { value: player })),

@@ -14,7 +14,7 @@ import { count, grid, quiet, row, stack } from "../parts.js";
  * @typedef {{bets: number, staked: number, gross_gaming_revenue: number}} Totals
  * @typedef {Totals & {label: string, tick?: string}} Step
  *
- * @typedef {object} Takings One currency's.
+ * @typedef {object} CurrencyRevenue
  * @property {string} currency
  * @property {Totals} today
  * @property {(Totals & {local_time: string})[]} hours
@@ -31,7 +31,7 @@ export const dayInWords = (day, style) =>
   new Date(day).toLocaleDateString("en-GB", { timeZone: "UTC", ...style });
 
 /**
- * @param {Takings} takings
+ * @param {CurrencyRevenue} revenue
  * @param {string} span
  * @returns {Step[]}
  */
@@ -111,7 +111,7 @@ export function revenueBoard(desk, { currency, span = "hours" }) {
   const element = stack();
   const table = stack();
   const details = el("details", {}, el("summary", {}, "The charts in figures"), table);
-  /** @type {Takings[]} */
+  /** @type {CurrencyRevenue[]} */
   let currencies = [];
 
   /** @param {Values} choice */
@@ -132,7 +132,8 @@ export function revenueBoard(desk, { currency, span = "hours" }) {
   function content() {
     const shown = currencies.find((each) => each.currency === currency) ?? currencies[0];
     if (!shown) return quiet("No bet has been settled in the last 14 days.");
-    const [steps, unit] = [stepsOf(shown, span), desk.unit(shown.currency)];
+    const steps = stepsOf(shown, span);
+    const unit = desk.unit(shown.currency);
     const tiles = currencies.map((each) =>
       option(
         { currency: each.currency },
@@ -154,10 +155,10 @@ export function revenueBoard(desk, { currency, span = "hours" }) {
 
   const draw = () => keepFocus(element, () => show(element, content()));
 
-  /** @param {Takings[]} latest */
+  /** @param {CurrencyRevenue[]} latest */
   function update(latest) {
     const busiestFirst = [...latest].sort((a, b) => b.today.bets - a.today.bets);
-    // The order of the first answer is kept, so that no tile moves under the pointer.
+    // The order of the first response is kept, so that no tile moves under the pointer.
     const order = [...currencies, ...busiestFirst].map((each) => each.currency);
     currencies = [...latest].sort((a, b) => order.indexOf(a.currency) - order.indexOf(b.currency));
     draw();

@@ -2,7 +2,7 @@
 
 import { path } from "../../shared/api.js";
 import { el } from "../../shared/dom.js";
-import { button, field, form, input, select, zoneSelect } from "../forms.js";
+import { button, dayInput, field, form, input, select, zoneSelect } from "../forms.js";
 import { go, link, roundLink } from "../links.js";
 import { badge, count, heading, pagedGrid, panel, problemNote, quiet, time } from "../parts.js";
 import { addDays, around, dateAndTime, days, today, zone } from "../zones.js";
@@ -53,7 +53,7 @@ function searchForm(query) {
       "Table or round id",
       input("table", { value: query.table, placeholder: "main or main/12" }),
     ),
-    field("Day", input("day", { type: "date", value: query.day, max: "9999-12-30" })),
+    field("Day", dayInput("day", query.day)),
     field("Around", input("around", { type: "time", value: query.around })),
     field("Give or take", select("within", MARGINS, query.within ?? USUAL_MARGIN)),
     field("Time zone", zoneSelect("zone")),

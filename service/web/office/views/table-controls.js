@@ -3,7 +3,7 @@
 import { path } from "../../shared/api.js";
 import { el } from "../../shared/dom.js";
 import { money } from "../../shared/money.js";
-import { stakeOf } from "../actions/seats.js";
+import { stakeOf } from "../../shared/seats.js";
 import { post } from "../client.js";
 import { ask, confirm } from "../dialogs.js";
 import { button, field, input } from "../forms.js";

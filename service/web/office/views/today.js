@@ -1,4 +1,4 @@
-// The first page: the day's takings, what needs attention, and the busiest tables.
+// The first page: the day's revenue, what needs attention, and the busiest tables.
 
 import { el, show } from "../../shared/dom.js";
 import { link, tableLink } from "../links.js";
@@ -35,7 +35,7 @@ async function busiestTables({ api }) {
  * the problem.
  * @template T
  * @param {() => Promise<T>} read
- * @param {{element: HTMLElement, update: (answer: T) => void}} part
+ * @param {{element: HTMLElement, update: (response: T) => void}} part
  * @param {AbortSignal} signal
  */
 function live(read, { element, update }, signal) {

@@ -2,11 +2,11 @@
 
 import { el, words } from "../../shared/dom.js";
 import { money } from "../../shared/money.js";
-import { askToRetry, askToSettle, TRANSFER_TYPES } from "../actions/transfers.js";
+import { askToRetry, askToSettle, TRANSFER_COLUMN } from "../actions/transfers.js";
 import { button, field, form, input, select, workButton } from "../forms.js";
 import { go, playerLink, roundLink } from "../links.js";
-import { badge, code, heading, pagedGrid, panel, quiet, row, time, written } from "../parts.js";
-import { walletAnswer } from "../replay/wording.js";
+import { badge, heading, pagedGrid, panel, quiet, row, time, written } from "../parts.js";
+import { walletResponse } from "../replay/wording.js";
 
 /** @import { Transfer } from "../actions/transfers.js" */
 /** @import { Address, Column, Desk, Values } from "../types.js" */
@@ -46,7 +46,7 @@ function columns(desk, problems) {
       "Player",
       ({ player, round }) => [playerLink(player), el("small", {}, roundLink(...round.split("/")))],
     ],
-    ["Transfer", ({ type, id }) => [TRANSFER_TYPES[type], el("small", {}, code(id))], "long"],
+    TRANSFER_COLUMN,
     [
       "Amount",
       ({ amount, currency }) => (amount ? money(amount, desk.unit(currency)) : "–"),
@@ -56,7 +56,7 @@ function columns(desk, problems) {
     [
       "Last answer",
       ({ response, reason }) => [
-        response && walletAnswer(response),
+        response && walletResponse(response),
         reason && written(`Marked as settled: ${reason}`),
       ],
       "long",

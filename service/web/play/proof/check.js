@@ -1,6 +1,6 @@
 // "Check this round": the signatures, the commitment, the cards, the payout and the place in the log.
 
-import { checkPlace } from "./log.js";
+import { checkInclusion } from "./log.js";
 import { checkPlay } from "./play.js";
 import { fetchReceipt, RECEIPT } from "./receipt.js";
 import { contains, failed, passed, skipped } from "./results.js";
@@ -30,7 +30,7 @@ function statementIn(record, steps) {
 }
 
 /**
- * A thief can write any date, so an earlier one does not make a retired key's signature good.
+ * Flags a retired key's signature. An earlier date does not make it good: a thief can write any.
  * @param {Jwk | undefined} key
  * @param {string} signedFor the statement's own date
  */
@@ -78,7 +78,7 @@ function checkRecord(statement, record, seenCards) {
 async function checksOf(subject) {
   const { api, witness, table, number, record, steps } = subject;
   if (!crypto.subtle) return [skipped("no_https")];
-  const [answer, published] = await Promise.all([
+  const [response, published] = await Promise.all([
     fetchReceipt(subject).catch((problem) => {
       if (problem.code !== "forbidden") throw problem;
     }),
@@ -87,10 +87,10 @@ async function checksOf(subject) {
   /** @type {Jwk[] | null} */
   const keys = (await hasEd25519()) ? published.keys : null;
   const id = `${table}/${number}`;
-  const receipt = answer && (await openToken(answer.jws, RECEIPT, keys));
+  const receipt = response && (await openToken(response.jws, RECEIPT, keys));
   const own = receipt?.claims.results?.[0];
   const isOwn = receipt?.claims.round === id && own?.player === witness.player;
-  if (answer && !isOwn) return [failed("receipt_forged")];
+  if (response && !isOwn) return [failed("receipt_forged")];
 
   /** @type {Statement} */
   const statement = { ...statementIn(record, steps), round: id, ...receipt?.claims };
@@ -106,12 +106,13 @@ async function checksOf(subject) {
     ...(await checkPlay(statement, record, own)),
     ...checkRecord(statement, record, seen.cards ?? []),
   );
-  if (receipt && keys) checks.push(...(await checkPlace(receipt.claims, answer?.proof, keys)));
+  if (receipt && keys)
+    checks.push(...(await checkInclusion(receipt.claims, response?.proof, keys)));
   return [...checks, skipped(keys ? "keys_from_casino" : "no_ed25519")];
 }
 
 /**
- * The verdict is never better than "partial", since the keys and this code come from the casino.
+ * Runs every check. The verdict is at best "partial": the keys and this code are the casino's own.
  * @param {Parameters<typeof checksOf>[0]} subject
  * @returns {Promise<{verdict: "failed" | "partial" | "incomplete", checks: Check[]}>}
  */

@@ -12,7 +12,8 @@ const PROOF =
   /^c2sp\.org\/tlog-proof@v1\n(?:extra .*\n)?index (\d{1,15})\n((?:.{44}\n){0,63})\n([\s\S]+)$/;
 const NOTE = /^((.+)\n(\d{1,15})\n(.{44})\n(?:.+\n)*)\n((?:— \S+ \S+\n){1,100})$/;
 const KEY = /^([^+]+)\+([0-9a-f]{8})\+(.+)$/;
-const [LEAF, NODE] = [0, 1];
+const LEAF = 0;
+const NODE = 1;
 
 /**
  * @param {number} prefix
@@ -83,7 +84,7 @@ function isSignedBy({ signed, origin, signatures }, verifierKey) {
  * @param {string} text
  * @param {Jwk[]} keys
  */
-async function placeOf(receipt, text, keys) {
+async function verifiedCheckpoint(receipt, text, keys) {
   const { index, siblings, checkpoint } = parseProof(text);
   const root = await rootFrom(bytesOf(receipt.hash), index, checkpoint.size, siblings);
   if (index !== receipt.position - 1 || !root || hex(root) !== hex(checkpoint.root)) return null;
@@ -95,16 +96,16 @@ async function placeOf(receipt, text, keys) {
 }
 
 /**
- * @param {Parameters<typeof placeOf>[0]} receipt
+ * @param {Parameters<typeof verifiedCheckpoint>[0]} receipt
  * @param {string | undefined} proof
  * @param {Jwk[]} keys
  */
-export async function checkPlace(receipt, proof, keys) {
+export async function checkInclusion(receipt, proof, keys) {
   if (!proof) return [skipped("no_checkpoint")];
-  const place = await placeOf(receipt, proof, keys).catch(() => null);
-  if (!place) return [failed("not_in_log")];
-  const { origin, size, signatures } = place.checkpoint;
-  const date = place.retiredAt;
+  const verified = await verifiedCheckpoint(receipt, proof, keys).catch(() => null);
+  if (!verified) return [failed("not_in_log")];
+  const { origin, size, signatures } = verified.checkpoint;
+  const date = verified.retiredAt;
   const names = [...new Set(signatures.map(({ name }) => name))].filter((name) => name !== origin);
   return [
     date ? skipped("key_retired", { date }) : passed("in_log", { index: receipt.position, size }),

@@ -3,7 +3,7 @@
 import { commitmentOf, draws } from "../shuffle.js";
 import { replayRedCarpet } from "./red-carpet.js";
 import { replayRedDog } from "./red-dog.js";
-import { contains, Fault, failed, insist, passed, skipped } from "./results.js";
+import { contains, ensure, Fault, failed, passed, skipped } from "./results.js";
 
 /** @import { Check, Payout, Replayed, Result, RoundRecord, Statement } from "./types.js" */
 
@@ -29,14 +29,14 @@ function stakesOf({ bets, events }) {
 }
 
 /**
- * A seed or a seat too many would let the house try seeds of its own until the cards suit it.
+ * Checks the seats and seeds. With one too many, the house could try seeds until the cards suit it.
  * @param {Statement} statement
  */
 function checkBets({ bets, client_seeds, settings }) {
   const inOrder = bets.every(({ seat }, place) => seat > (bets[place - 1]?.seat ?? 0));
-  insist(inOrder && bets.every(({ seat }) => seat <= settings.seats), "play_wrong");
+  ensure(inOrder && bets.every(({ seat }) => seat <= settings.seats), "play_wrong");
   const wellFormed = client_seeds.every((seed) => /^[\w-]{1,64}$/.test(seed));
-  insist(wellFormed && client_seeds.length <= bets.length, "play_wrong");
+  ensure(wellFormed && client_seeds.length <= bets.length, "play_wrong");
 }
 
 /**
@@ -47,16 +47,16 @@ function checkBets({ bets, client_seeds, settings }) {
 async function replay(statement, stakes) {
   const { game, round, commitment, server_seed, client_seeds, status } = statement;
   checkBets(statement);
-  insist(Boolean(commitment) === (statement.settings.dealing !== "croupier"), "play_wrong");
+  ensure(Boolean(commitment) === (statement.settings.dealing !== "croupier"), "play_wrong");
   // Red Dog's cards are all face up, so its play can be followed without the seed.
   if (game === "red_carpet" && !server_seed) return { due: null, record: {} };
   /** @param {number} hand */
   const drawsOf = (hand) => draws(server_seed, round, hand, client_seeds);
   const replayGame = GAMES[game];
-  insist(replayGame, "play_wrong");
+  ensure(replayGame, "play_wrong");
   const replayed = await replayGame(statement, stakes, server_seed ? drawsOf : null);
   // A round is settled when its play is over, and can be voided only before that.
-  insist(Boolean(replayed.due) === (status === "settled"), "play_wrong");
+  ensure(Boolean(replayed.due) === (status === "settled"), "play_wrong");
   return replayed;
 }
 

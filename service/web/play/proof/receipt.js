@@ -1,7 +1,7 @@
 // Fetches a round's receipt, and saves it with what this browser kept from before the bet.
 
 import { path } from "../../shared/api.js";
-import { el } from "../../shared/dom.js";
+import { save } from "../../shared/download.js";
 import { usedSeed } from "./seen.js";
 import { openToken } from "./signatures.js";
 
@@ -20,12 +20,12 @@ export const fetchReceipt = ({ api, table, number }) =>
  * The file that `redfelt verify` takes.
  * @param {Subject} subject
  */
-export async function receiptFile(subject) {
+async function receiptFile(subject) {
   const { witness, number } = subject;
   const receipt = await fetchReceipt(subject);
   /** @type {import("./seen.js").Seen} */
   const seen = witness.of(number);
-  // A bet that got no answer may have replaced the last one that did.
+  // A bet that got no response may have replaced the last one that did.
   const used = (await openToken(receipt.jws, RECEIPT, null))?.claims.client_seeds ?? [];
   const client_seed = usedSeed(seen, used) ?? seen.seed;
   // Without its seed in the shuffle, as at a croupier's table, a bet may have been replaced.
@@ -38,7 +38,5 @@ export async function receiptFile(subject) {
 /** @param {Subject} subject */
 export async function saveReceipt(subject) {
   const file = new Blob([await receiptFile(subject)], { type: "application/json" });
-  const href = URL.createObjectURL(file);
-  el("a", { href, download: `${subject.table}-${subject.number}.receipt.json` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  save(file, `${subject.table}-${subject.number}.receipt.json`);
 }

@@ -1,7 +1,7 @@
 // One hand of Red Carpet by docs/rules/red-carpet.md. It follows each card from the top of the
 // deck to a seat or back under the deck, and each auction from its first bid to its sale.
 
-import { contains, insist } from "./results.js";
+import { contains, ensure } from "./results.js";
 import { score } from "./scoring.js";
 
 /** @import { PlayEvent } from "./types.js" */
@@ -49,8 +49,8 @@ export class Hand {
     for (const player of players) {
       const { seat, cards } = this.next("cards.received");
       const top = this.deck.splice(0, 2);
-      insist(seat === player.seat, "play_wrong");
-      insist(!cards || contains(cards, top), "cards_wrong"); // only one's own are shown
+      ensure(seat === player.seat, "play_wrong");
+      ensure(!cards || contains(cards, top), "cards_wrong"); // only one's own are shown
       player.cards.push(...top);
     }
   }
@@ -58,15 +58,15 @@ export class Hand {
   /** Returns whether the lot was sold. */
   #lot() {
     const cards = this.deck.splice(0, 2);
-    insist(contains(this.next("lot.shown").cards, cards), "cards_wrong");
+    ensure(contains(this.next("lot.shown").cards, cards), "cards_wrong");
     const { buyer, price } = this.#auction();
     const ending = this.next(buyer ? "lot.sold" : "lot.unsold");
-    insist(contains(ending.cards, cards), "cards_wrong");
+    ensure(contains(ending.cards, cards), "cards_wrong");
     if (!buyer) {
       this.deck.push(...cards);
       return false;
     }
-    insist(ending.seat === buyer.seat && ending.points === price, "play_wrong");
+    ensure(ending.seat === buyer.seat && ending.points === price, "play_wrong");
     buyer.cards.push(...cards);
     buyer.points -= price;
     return true;
@@ -84,10 +84,10 @@ export class Hand {
       const byRule = type === "bid.passed" && by === "rule";
       const place = byRule ? waiting.findIndex((each) => each.seat === seat) : 0;
       const [player] = waiting.splice(place, 1);
-      insist(player && player.seat === seat, "play_wrong");
+      ensure(player && player.seat === seat, "play_wrong");
       if (type === "bid.passed") continue;
       const least = price ? price + 1 : Math.min(this.settings.opening_bid, player.points);
-      insist(points >= least && points <= player.points, "play_wrong");
+      ensure(points >= least && points <= player.points, "play_wrong");
       if (buyer) waiting.push(buyer);
       [buyer, price] = [player, points];
     }
@@ -98,21 +98,21 @@ export class Hand {
     while (this.players.some(({ selected }) => !selected)) {
       const event = this.next("cards.selected");
       const player = this.players.find(({ seat }) => seat === event.seat);
-      insist(player && !player.selected, "play_wrong");
+      ensure(player && !player.selected, "play_wrong");
       player.selected = event;
     }
     /** @type {{seat: number, cards: string[], combination: string, points: number}[]} */
     const shown = this.next("hand.shown").shown;
     const bySeat = [...this.players].sort((one, other) => one.seat - other.seat);
-    insist(shown.length === bySeat.length, "play_wrong");
+    ensure(shown.length === bySeat.length, "play_wrong");
     const anyRed = this.settings.red_carpet === "any_red_two_pair";
     for (const [place, each] of shown.entries()) {
       const player = bySeat[place];
-      insist(player && player.seat === each.seat, "play_wrong");
+      ensure(player && player.seat === each.seat, "play_wrong");
       const held = player.cards.filter((card) => each.cards.includes(card));
-      insist(held.length === 4 && each.cards.length === 4, "cards_wrong");
-      insist(contains(each.cards, player.selected?.cards ?? each.cards), "play_wrong");
-      insist(contains(each, score(each.cards, anyRed)), "play_wrong");
+      ensure(held.length === 4 && each.cards.length === 4, "cards_wrong");
+      ensure(contains(each.cards, player.selected?.cards ?? each.cards), "play_wrong");
+      ensure(contains(each, score(each.cards, anyRed)), "play_wrong");
     }
     return shown;
   }

@@ -2,7 +2,7 @@
 
 import { pack } from "../shuffle.js";
 import { Hand } from "./red-carpet-hand.js";
-import { insist } from "./results.js";
+import { ensure } from "./results.js";
 import { SHORT_RANKS } from "./scoring.js";
 
 /** @import { Draws, Payout, PlayEvent, Replayed, Statement } from "./types.js" */
@@ -36,7 +36,7 @@ async function* handsOf(settings, seats, moves, drawsOf) {
   function next(...types) {
     const event = moves.pop();
     if (!event) throw new Unfinished();
-    insist(types.includes(event.type), "play_wrong");
+    ensure(types.includes(event.type), "play_wrong");
     return event;
   }
 
@@ -46,7 +46,7 @@ async function* handsOf(settings, seats, moves, drawsOf) {
     for (let number = 1; ; number++) {
       const place = (first + number - 1) % seats.length;
       const { dealer } = next("hand.started");
-      insist(dealer === seats[place], number === 1 ? "cards_wrong" : "play_wrong");
+      ensure(dealer === seats[place], number === 1 ? "cards_wrong" : "play_wrong");
       const order = [...seats.slice(place), ...seats.slice(0, place)];
       const deck = await drawsOf(number).shuffle(pack(SHORT_RANKS));
       yield { number, dealer, shown: new Hand(settings, order, deck, next).play() };
@@ -67,7 +67,7 @@ export async function replayRedCarpet({ settings, events }, stakes, drawsOf) {
   if (!moves.length) return { due: null, record: { hands: [] } };
   const seats = [...stakes.keys()];
   const equalStakes = seats.every((seat) => stakes.get(seat) === settings.stake);
-  insist(drawsOf && seats.length >= 2 && equalStakes, "play_wrong");
+  ensure(drawsOf && seats.length >= 2 && equalStakes, "play_wrong");
 
   const totals = new Map(seats.map((seat) => [seat, 0]));
   const hands = [];
@@ -78,7 +78,7 @@ export async function replayRedCarpet({ settings, events }, stakes, drawsOf) {
     winner = winnerOf(totals, settings.target_score);
     if (winner) break;
   }
-  insist(!moves.length, "play_wrong");
+  ensure(!moves.length, "play_wrong");
   const scores = [...totals].map(([seat, score]) => ({ seat, score }));
   if (!winner) return { due: null, record: { hands, scores } };
 

@@ -1,7 +1,7 @@
 // Red Dog by docs/rules/red-dog.md: the cards that the seeds give, and what they pay.
 
 import { pack } from "../shuffle.js";
-import { insist } from "./results.js";
+import { ensure } from "./results.js";
 
 /** @import { Draws, Payout, Replayed, Statement } from "./types.js" */
 
@@ -15,7 +15,8 @@ const RANKS = "23456789TJQKA";
 function resultOf(cards, pays) {
   const [first, second, third] = cards.map((card) => RANKS.indexOf(card.charAt(0)));
   if (first === undefined || second === undefined) return null;
-  const [low, high] = [Math.min(first, second), Math.max(first, second)];
+  const low = Math.min(first, second);
+  const high = Math.max(first, second);
   const spread = high - low - 1;
   if (spread === 0) return { outcome: "push", odds: 0 };
   if (third === undefined) return null;
@@ -36,7 +37,7 @@ function checkRaises({ bets, events }, cards) {
   const hasSpread = cards.length >= 2 && Math.abs(first - second) > 1;
   const mayAdd = new Map(bets.map(({ seat, amount }) => [seat, amount]));
   for (const { seat, amount } of events.filter(({ type }) => type === "bet.raised")) {
-    insist(hasSpread && amount >= 1 && amount <= (mayAdd.get(seat) ?? 0), "play_wrong");
+    ensure(hasSpread && amount >= 1 && amount <= (mayAdd.get(seat) ?? 0), "play_wrong");
     mayAdd.delete(seat);
   }
 }
@@ -54,8 +55,8 @@ export async function replayRedDog(statement, stakes, drawsOf) {
   const shoe = pack(RANKS, settings.decks);
   const top = await drawsOf?.(1).shuffle(shoe, 3);
   for (const [place, card] of cards.entries()) {
-    insist(top ? card === top[place] : shoe.includes(card), "cards_wrong");
-    insist(!resultOf(cards.slice(0, place), settings.pay_table), "play_wrong");
+    ensure(top ? card === top[place] : shoe.includes(card), "cards_wrong");
+    ensure(!resultOf(cards.slice(0, place), settings.pay_table), "play_wrong");
   }
   checkRaises(statement, cards);
   const result = resultOf(cards, settings.pay_table);

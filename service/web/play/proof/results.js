@@ -22,7 +22,7 @@ export class Fault extends Error {}
  * @param {"cards_wrong" | "play_wrong"} code
  * @returns {asserts holds}
  */
-export function insist(holds, code) {
+export function ensure(holds, code) {
   if (!holds) throw new Fault(code);
 }
 

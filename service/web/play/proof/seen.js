@@ -45,7 +45,8 @@ export const usedSeed = ({ seed, unanswered = [] }, clientSeeds) =>
   [...unanswered, seed].find((sent) => sent && clientSeeds.includes(sent));
 
 /**
- * Seeds are in seat order, or the house could choose among their orders. A bet may lack one.
+ * Whether the seed is where seat order puts it, given that other bets may have none. Otherwise the
+ * house could choose among the seeds' orders.
  * @param {Statement} statement
  * @param {string} seed
  * @param {number} seat

@@ -5,7 +5,7 @@
 /** @typedef {{kid: string, x: string, retired_at?: string}} Jwk */
 
 /** @param {string} text */
-export const utf8 = (text) => new TextEncoder().encode(text);
+const utf8 = (text) => new TextEncoder().encode(text);
 
 /**
  * Takes either alphabet, with or without padding.

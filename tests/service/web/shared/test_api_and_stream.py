@@ -15,7 +15,7 @@ LOAD = """async (token) => {
   const { Api } = await import("/assets/shared/api.js");
   window.follow = (await import("/assets/shared/stream.js")).follow;
   window.heard = [];
-  window.api = new Api(token, { onConnection: (connection) => heard.push(connection) });
+  window.api = new Api(token);
 }"""
 
 
@@ -64,9 +64,9 @@ def test_cancelling_stops_the_retries_and_says_that_the_outcome_is_unknown(casin
       const cancel = new AbortController();
       const options = { signal: cancel.signal, onRetry: () => cancel.abort() };
       const { code, outcomeUnknown } = await api.post("/v1/closes", {}, options).catch((e) => e);
-      return [code, outcomeUnknown, heard];
+      return [code, outcomeUnknown];
     }""")
-    assert (outcome, network.posts) == (["cancelled", True, ["retrying", "online"]], 1)
+    assert (outcome, network.posts) == (["cancelled", True], 1)
 
 
 def test_a_request_made_offline_says_so_and_gets_its_answer_later(casino, network, pages):
@@ -74,12 +74,14 @@ def test_a_request_made_offline_says_so_and_gets_its_answer_later(casino, networ
     page = opened(pages, network, casino.player("ann", funds=40))
     page.context.set_offline(True)
     page.evaluate("""() => {
-      window.refused = api.post("/v1/tables/main/buy-ins", { amount: 50 }).catch((e) => e);
+      const onRetry = (problem) => heard.push(problem.code);
+      const buying = api.post("/v1/tables/main/buy-ins", { amount: 50 }, { onRetry });
+      window.refused = buying.catch((e) => e);
     }""")
     page.wait_for_function("() => heard.includes('offline')")
     page.context.set_offline(False)
-    outcome = page.evaluate("refused.then((e) => [e.available, e.outcomeUnknown, api.connection])")
-    assert outcome == [40, False, "online"]
+    outcome = page.evaluate("refused.then((e) => [e.available, e.outcomeUnknown])")
+    assert outcome == [40, False]
 
 
 def test_a_stream_that_goes_silent_is_noticed_and_loses_no_update(casino, network, pages):

@@ -1,8 +1,8 @@
 // What the table's stream does not carry: the balance, the session's result, whether the player
 // may sit down or top up, and why their seat went. Each is read again when it may have changed.
 
-import { onParentMessage, tellParent } from "./host.js";
-import { leastStake, ownBet, ownStake } from "./own.js";
+import { needsAdmission, ownStake } from "./own.js";
+import { onParentMessage, tellParent } from "./parent-frame.js";
 import { every } from "./parts.js";
 
 /** @import {Room, View} from "./types.js" */
@@ -11,8 +11,8 @@ const POLL_MS = 10_000;
 const FIRST_RETRY_MS = 2000;
 const LAST_RETRY_MS = 60_000;
 
-/** One answer of the API, kept fresh. */
-class Figure {
+/** The response to one GET, kept fresh. */
+class Query {
   /** @type {any} Undefined until it has been asked for, and null if it was not given. */
   value;
   #isAsking = false;
@@ -33,7 +33,7 @@ class Figure {
   }
 
   /**
-   * One request at a time, so that an old answer cannot replace a newer one. None is used while a
+   * One request at a time, so that an old response cannot replace a newer one. None is used while a
    * card is about to turn, as it could give the result away.
    */
   async refresh() {
@@ -73,7 +73,8 @@ class Figure {
   follow(causes) {
     let seen = "";
     this.room.watch((view) => {
-      const [before, now] = [seen, JSON.stringify(causes(view))];
+      const before = seen;
+      const now = JSON.stringify(causes(view));
       seen = now;
       if (now !== before) this.refresh();
     });
@@ -82,15 +83,8 @@ class Figure {
 }
 
 /**
- * Whether the player must sit down or buy chips before they can play.
- * @param {View} view
- */
-export const needsAdmission = (view) =>
-  !view.you || (view.wallet !== "operator" && !ownBet(view) && view.you.stack < leastStake(view));
-
-/**
  * @param {Room} room
- * @param {Figure} balance
+ * @param {Query} balance
  */
 function reportBalance(room, balance) {
   /** @type {number | undefined} */
@@ -105,20 +99,20 @@ function reportBalance(room, balance) {
 }
 
 /** @param {Room} room */
-export function figures(room) {
+export function queries(room) {
   const { signal, url } = room;
   let played = 0;
   room.watch(() => {
     played = room.result?.number ?? played;
   });
   // Each look at the balance may be a call to the operator, so other players' moves cause none.
-  const balance = new Figure(room, `${url}/balance`).follow((view) => [
+  const balance = new Query(room, `${url}/balance`).follow((view) => [
     view.you?.stack,
     ownStake(view),
     played,
   ]);
-  const session = new Figure(room, "/v1/me/session").follow(() => [played]);
-  const admission = new Figure(room, `${url}/admission`, needsAdmission).follow((view) => [
+  const session = new Query(room, "/v1/me/session").follow(() => [played]);
+  const admission = new Query(room, `${url}/admission`, needsAdmission).follow((view) => [
     needsAdmission(view),
     Boolean(view.you),
     view.seats.length,
@@ -126,14 +120,14 @@ export function figures(room) {
     view.pending,
     view.settings,
   ]);
-  const departure = new Figure(room, `${url}/departure`, ({ you }) => !you || you.leaving).follow(
+  const departure = new Query(room, `${url}/departure`, ({ you }) => !you || you.leaving).follow(
     ({ you }) => [you?.leaving],
   );
   reportBalance(room, balance);
 
   // Staff and the operator move this money too, and limits start again at midnight.
   function refresh() {
-    for (const figure of [balance, admission, session]) figure.refresh();
+    for (const query of [balance, admission, session]) query.refresh();
   }
   room.events.addEventListener("refused", refresh);
   room.events.addEventListener("connected", refresh);

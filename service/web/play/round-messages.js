@@ -1,12 +1,12 @@
 // Tells the parent page when the player's part in a round starts and ends.
 
-import { tellParent } from "./host.js";
 import { ownBet } from "./own.js";
+import { tellParent } from "./parent-frame.js";
 
 /** @import {Room, View} from "./types.js" */
 
 /**
- * It compares views, and does not read events, because a reconnection can skip events.
+ * Sends `round_started` and `round_ended`. It compares views, as a reconnection can skip events.
  * @param {Room} room
  */
 export function reportRounds(room) {
