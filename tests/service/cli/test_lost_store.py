@@ -6,7 +6,7 @@ import pytest
 
 from events.errors import StoreError
 from tests.service.cli.test_startup import private
-from tests.service.storage.kit import run, succeed
+from tests.service.storage.kit import refusal, run, succeed
 
 
 @pytest.fixture
@@ -24,12 +24,6 @@ def here(folder):
 
 def files_in(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-def refusal(environ, *words):
-    done = run(environ, *words)
-    assert done.exit_code == 2, done.output
-    return done.stderr
 
 
 def empty(store):

@@ -8,15 +8,14 @@ from service.signing.checkpoints import sign_checkpoint
 from tests.service.audit.forgery import codes, played
 from tests.service.closes.kit import close
 from tests.service.exports.kit import Outsider, moment
+from tests.service.signing.kit import rotate
 from tests.service.storage.kit import succeed
 
 
 def retire_first_key(casino, at):
-    keyring = casino.house.keyring
-    old = keyring.current_id
-    succeed(casino.environ, "secrets", "rotate")
+    old = rotate(casino)
     succeed(casino.environ, "secrets", "retire", old, "--at", at, "--wait", 0)
-    keyring.reload()
+    casino.house.keyring.reload()
 
 
 def test_an_export_starts_before_a_close_that_a_thief_could_have_signed(casino, outsider, tmp_path):

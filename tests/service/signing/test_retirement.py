@@ -22,17 +22,10 @@ from service.signing.retirement import load_retirements, sync_retirements
 from service.storage.backup.seals import require_secrets
 from service.webhooks import endpoints
 from tests.kit import START
+from tests.service.signing.kit import rotate
 from tests.service.storage.kit import beside, copy_of, refusal, run, succeed
 
 LEAK = timestamp(START + 60_000)
-
-
-def rotate(casino):
-    """Returns the id of the key that was current."""
-    old = casino.house.keyring.current_id
-    succeed(casino.environ, "secrets", "rotate", "--wait", 0)
-    casino.house.keyring.reload()
-    return old
 
 
 def retire(casino, key, at=LEAK):

@@ -13,6 +13,7 @@ from service.tlog.forks import compare
 from service.tlog.policy import parse_policy
 from service.tlog.verify import verify_checkpoint
 from tests.service.audit.forgery import pay_wrongly, won_at_croupier
+from tests.service.signing.kit import rotate
 from tests.service.storage.kit import assert_clean, beside, copy_of, own_casino, refusal, succeed
 from tests.service.tlog.kit import Cosigner, compared, delete_tree, fill, root_of_log
 
@@ -30,11 +31,6 @@ def verified(casino, note, policy=None):
     tlog = casino.house.tlog
     statement = tlog.statement(note.partition("\n")[0])
     return verify_checkpoint(note, statement, jws.published_keys(casino.house.keyring), policy)
-
-
-def rotate(casino):
-    succeed(casino.environ, "secrets", "rotate")
-    casino.house.keyring.reload()
 
 
 def test_the_casinos_keys_confirm_a_checkpoint_through_its_statement(casino):
