@@ -58,5 +58,7 @@ class Subcommands(click.Group):
 def main() -> None:
     """A casino table backend: every chip accounted for, every round provable.
 
+    To try it, run `redfelt up --demo`, and open the address that it prints.
+
     Exit status: 0 fine, 1 findings, 2 could not run.
     """

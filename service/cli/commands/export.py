@@ -53,7 +53,7 @@ def command(
     kept: tuple[Path, ...],
     overwrite: bool,
 ) -> None:
-    """Write a gap-free run of the log to FILE, for `redfelt verify`. Play can go on meanwhile.
+    """Write the log, or a period of it, to FILE, for `redfelt verify`. Play can go on meanwhile.
 
     A TIME with no offset is in REDFELT_REPORT_TIME_ZONE. The file names every player and balance.
     """
