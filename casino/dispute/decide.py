@@ -38,7 +38,7 @@ def annotate(
 ) -> e.DisputeAnnotated:
     if len(dispute.notes) >= MAX_NOTES:
         raise Refusal(TOO_MANY_NOTES)
-    return e.DisputeAnnotated(*_about(dispute), author, _unkept(dispute, refusals), note)
+    return e.DisputeAnnotated(*_about(dispute), author, _new_refusals(dispute, refusals), note)
 
 
 def resolve(
@@ -49,13 +49,13 @@ def resolve(
     reason: str,
     award: int | None,
 ) -> e.DisputeResolved | None:
-    """None where it has already been resolved in just this way."""
+    """Resolves the dispute. Returns None if it has already been resolved in just this way."""
     if given := dispute.resolution:
         if (given.outcome, given.reason, given.award) != (outcome, reason, award):
             raise Refusal(ALREADY_RESOLVED, f"The dispute has already been {given.outcome}.")
         return None
     reference = f"dispute-{dispute.id}" if award else None
-    common = (*_about(dispute), author, _unkept(dispute, refusals))
+    common = (*_about(dispute), author, _new_refusals(dispute, refusals))
     return e.DisputeResolved(*common, outcome, reason, dispute.currency, award, reference)
 
 
@@ -63,7 +63,8 @@ def _about(dispute: Dispute) -> tuple[str, str, str, int]:
     return dispute.id, dispute.player, dispute.table, dispute.round
 
 
-def _unkept(dispute: Dispute, refusals: Iterable[e.KeptRefusal]) -> tuple[e.KeptRefusal, ...]:
+def _new_refusals(dispute: Dispute, refusals: Iterable[e.KeptRefusal]) -> tuple[e.KeptRefusal, ...]:
+    """The refusals that the dispute lacks, or keeps only without their detail."""
     kept = {refusal.request_id: refusal for refusal in dispute.refusals}
     fuller, new = [], []
     for refusal in refusals:

@@ -3,7 +3,7 @@
 from service.clock.sources import CheckedClock
 from service.commands.request import new_id
 from service.settings.process import ClockSettings
-from tests.kit import Casino, Client, Player
+from tests.kit import Casino, Client
 
 HOUR_MS = 3_600_000
 YEAR_MS = 365 * 24 * HOUR_MS
@@ -35,14 +35,6 @@ def started(casino, error_ms=0):
     return process
 
 
-def through(process, player):
-    return Player(process, player.token, player.id)
-
-
 def deposit(process, player="ann"):
     body = {"reference": new_id(), "currency": "EUR", "amount": 1}
     return process.operator.send("POST", f"/v1/players/{player}/deposits", body)
-
-
-def refused_buy_in(player, amount, table="main"):
-    return player.refused("POST", f"/v1/tables/{table}/buy-ins", {"amount": amount}, key=new_id())

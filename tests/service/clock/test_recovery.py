@@ -14,8 +14,9 @@ from service.signing.checkpoints import latest, sign_checkpoint
 from service.storage import clock_recovery
 from service.storage.clock_recovery import Recovered, recover_clock
 from tests.kit import START
-from tests.service.clock.kit import HOUR_MS, YEAR_MS, deposit, refused_buy_in, started, through
-from tests.service.commands.kit import lose
+from tests.service.clock.kit import HOUR_MS, YEAR_MS, deposit, started
+from tests.service.commands.kit import lose, refused_buy_in
+from tests.service.storage.kit import through
 from tests.workers.kit import run_task
 from workers.consumers.timers import Timers
 

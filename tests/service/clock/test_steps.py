@@ -8,7 +8,8 @@ from service.clock.sources import COMPARE_EVERY_MS, CheckedClock, wall_clock
 from service.process.heartbeat import ProcessStatus
 from service.settings.process import ClockSettings
 from tests.running import eventually
-from tests.service.clock.kit import HOUR_MS, YEAR_MS, deposit, started, through
+from tests.service.clock.kit import HOUR_MS, YEAR_MS, deposit, started
+from tests.service.storage.kit import through
 from workers.consumers.timers import Timers
 
 STEPS = [8 * HOUR_MS, -8 * HOUR_MS, YEAR_MS, -YEAR_MS, 30_000]

@@ -11,7 +11,7 @@ from service.audit.closes.reading import Closes
 from service.closes import making, schedule
 from service.storage.clock_recovery import recover_clock
 from tests.service.audit.forgery import commits_of, played, rewritten, upheld
-from tests.service.clock.kit import HOUR_MS, YEAR_MS, deposit, started, through
+from tests.service.clock.kit import HOUR_MS, YEAR_MS, deposit, started
 from tests.service.closes.kit import (
     MIDNIGHT,
     audit,
@@ -22,7 +22,7 @@ from tests.service.closes.kit import (
     days_of_play,
     from_latest,
 )
-from tests.service.storage.kit import lose_before_next_command, own_casino
+from tests.service.storage.kit import lose_before_next_command, own_casino, through
 
 
 def is_due(casino):

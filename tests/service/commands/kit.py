@@ -2,8 +2,10 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
-from tests.kit import Client
+from service.commands.request import new_id
+from tests.kit import Player
 
 
 def lose(casino, player, amount, table="main"):
@@ -14,19 +16,35 @@ def lose(casino, player, amount, table="main"):
     casino.deal("2c", table)
 
 
-def at_once(casino, *requests):
-    """Sends each `(client, method, path, body, key)` from a process of its own."""
-    start = threading.Barrier(len(requests))
-    processes = [casino.another_process() for _ in requests]
-    assert all(process.app for process in processes)
+def refused_buy_in(player, amount, table="main"):
+    return player.refused("POST", f"/v1/tables/{table}/buy-ins", {"amount": amount}, key=new_id())
 
-    def send(process, request):
-        client, method, path, body, key = request
+
+def at_once(*calls):
+    start = threading.Barrier(len(calls))
+
+    def run(call):
         start.wait(30)
-        return Client(process, client.token).send(method, path, body, key=key)
+        return call()
 
-    with ThreadPoolExecutor(len(requests)) as pool:
-        return list(pool.map(send, processes, requests))
+    with ThreadPoolExecutor(len(calls)) as threads:
+        return list(threads.map(run, calls))
+
+
+def elsewhere(client):
+    """The same credential, at a process of its own."""
+    process = client.casino.another_process()
+    assert process.app
+    return Player(process, client.token, getattr(client, "id", None))
+
+
+def send_at_once(*requests):
+    """Sends each `(client, method, path, body, key)` from a process of its own."""
+    calls = [
+        partial(elsewhere(client).send, method, path, body, key=key)
+        for client, method, path, body, key in requests
+    ]
+    return at_once(*calls)
 
 
 def commits_of(casino, response):

@@ -10,7 +10,7 @@ from service.commands.aggregate_types import DISPUTES
 from service.commands.request import SYSTEM, Request
 from service.demo.bots import choose
 from tests.kit import Client
-from tests.service.commands.kit import at_once, commits_of, lose
+from tests.service.commands.kit import commits_of, lose, send_at_once
 from tests.service.reports.kit import void
 
 OPEN = "/v1/tables/main/rounds/1/disputes"
@@ -69,7 +69,7 @@ def test_a_dispute_keeps_the_refused_actions_after_they_expire(casino, ann):
 
 def test_an_award_is_paid_once_however_often_it_is_asked_for(casino, ann):
     path = f"/v1/disputes/{ann.post(OPEN, WORDS)['id']}/resolution"
-    answers = at_once(casino, *[(casino.operator, "POST", path, UPHELD, None)] * 4)
+    answers = send_at_once(*[(casino.operator, "POST", path, UPHELD, None)] * 4)
     assert [answer.status_code for answer in answers] == [200] * 4
     for other in (UPHELD | {"award": 101}, REJECTED):
         assert casino.operator.refused("POST", path, other) == (409, "already_resolved")
@@ -120,7 +120,7 @@ def test_disputes_are_listed_by_status_and_player_a_page_at_a_time(casino, ann):
 
 
 def test_the_limit_on_a_round_holds_in_a_race_and_a_resolution_makes_room(casino, ann):
-    answers = at_once(casino, *[(ann, "POST", OPEN, WORDS, None)] * 5)
+    answers = send_at_once(*[(ann, "POST", OPEN, WORDS, None)] * 5)
     assert sorted(answer.status_code for answer in answers) == [201, 201, 201, 409, 409]
     casino.operator.post(f"/v1/disputes/{ann.items('/v1/disputes')[0]['id']}/resolution", REJECTED)
     assert ann.post(OPEN, WORDS)["status"] == "open"

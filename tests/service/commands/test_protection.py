@@ -1,8 +1,7 @@
 import pytest
 
 from casino.times import DAY_MS
-from service.commands.request import new_id
-from tests.service.commands.kit import at_once, commits_of, lose
+from tests.service.commands.kit import commits_of, lose, refused_buy_in, send_at_once
 
 LIMITS, EXCLUSIONS = "/v1/players/ann/limits", "/v1/players/ann/exclusions"
 
@@ -16,10 +15,6 @@ def ann(casino):
 
 def limit(client, **amounts):
     return client.ok("PUT", LIMITS, {"currency": "EUR", **amounts})["limits"].get("EUR")
-
-
-def refused_buy_in(player, amount, table="main"):
-    return player.refused("POST", f"/v1/tables/{table}/buy-ins", {"amount": amount}, key=new_id())
 
 
 def test_net_loss_plus_all_open_buy_ins_may_reach_the_limit_but_not_pass_it(casino, ann):
@@ -40,7 +35,7 @@ def test_net_loss_plus_all_open_buy_ins_may_reach_the_limit_but_not_pass_it(casi
 def test_buy_ins_that_race_at_two_tables_cannot_pass_the_limit_together(casino, ann):
     limit(ann, weekly=100)
     paths = [f"/v1/tables/{table}/buy-ins" for table in ("main", "side")]
-    answers = at_once(casino, *[(ann, "POST", path, {"amount": 60}, "k") for path in paths])
+    answers = send_at_once(*[(ann, "POST", path, {"amount": 60}, "k") for path in paths])
     assert sorted(answer.status_code for answer in answers) == [200, 409]
 
 
@@ -101,8 +96,7 @@ def test_no_stale_process_or_race_lets_a_stake_in_after_an_exclusion(casino, ann
     casino.seated("bob")
     ann.buy_in(100)
     path, bet = ann.actions_path(), {"type": "bet", "amount": 10}
-    at_once(
-        casino,
+    send_at_once(
         (ann, "POST", path, bet, None),
         (ann, "POST", "/v1/tables/side/buy-ins", {"amount": 10}, "k"),
         (ann, "POST", EXCLUSIONS, {"days": 7}, None),

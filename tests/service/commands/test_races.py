@@ -1,32 +1,13 @@
 """Commands that meet each other, a deadline, or the death of their process."""
 
 import itertools
-import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from redis import ConnectionError
 
-from tests.kit import Clock, Player
+from tests.kit import Clock
+from tests.service.commands.kit import at_once, elsewhere
 from workers.consumers.timers import Timers
-
-
-def at_once(*calls):
-    start = threading.Barrier(len(calls))
-
-    def run(call):
-        start.wait()
-        return call()
-
-    with ThreadPoolExecutor(len(calls)) as threads:
-        return list(threads.map(run, calls))
-
-
-def elsewhere(client):
-    """The same credential, at a process of its own."""
-    process = client.casino.another_process()
-    assert process.app
-    return Player(process, client.token, getattr(client, "id", None))
 
 
 def events(casino, table="main"):

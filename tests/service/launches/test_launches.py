@@ -9,7 +9,7 @@ import pytest
 from casino.table import copies
 from casino.times import timestamp
 from service.access import launches
-from tests.service.commands.test_races import at_once, elsewhere
+from tests.service.commands.kit import at_once, elsewhere
 from tests.service.launches.kit import IDLE_MS, change, launch, refusal, stored, with_chips
 from tests.service.storage.kit import assert_clean
 

@@ -117,7 +117,3 @@ def downloaded(page, name):
     with page.expect_download() as download:
         press(page, name)
     return download.value.path().read_text("utf-8-sig")
-
-
-def cards_in(place):
-    return place.locator("[data-card]").evaluate_all("all => all.map(card => card.dataset.card)")

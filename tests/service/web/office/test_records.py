@@ -11,9 +11,9 @@ from service.commands.request import new_id
 from service.reports.generation import make
 from tests.browser import PHONE, browser, expect, pages
 from tests.service.reports.kit import ann, hand, void
+from tests.service.web.kit import cards_in
 from tests.service.web.office.kit import (
     HOUR_MS,
-    cards_in,
     downloaded,
     office,
     press,
@@ -117,7 +117,7 @@ def test_a_match_between_namesakes_has_seats_ids_a_score_sheet_and_its_rake(casi
     sheet = region(page, "Score sheet")
     expect(sheet).to_contain_text("Seat 2 alex-2")
     shown = [card for each in record["hands"] for seat in each["shown"] for card in seat["cards"]]
-    assert sorted(cards_in(sheet)) == sorted(shown)
+    assert sorted(cards_in(sheet).split()) == sorted(shown)
     expect(region(page, "Money moved")).to_contain_text("Pot4.00 EURRake0.20 EUR")
 
     # A step and a change of seat within one frame, whose callbacks are run here.
@@ -149,7 +149,7 @@ def test_an_archived_round_is_found_replayed_and_audited(casino, ann, office):
     expect(page.get_by_text("Audit passed")).to_be_visible()
     press(page, "Last step")
     expect(region(page, "This step")).to_contain_text("The round is settled")
-    assert cards_in(region(page, "Table main")) == ["4h", "9c", "Qs"]
+    assert cards_in(region(page, "Table main")) == "4h 9c Qs"
 
 
 def test_a_late_raise_is_found_disputed_replayed_and_resolved(casino, office):
@@ -177,7 +177,7 @@ def test_a_late_raise_is_found_disputed_replayed_and_resolved(casino, office):
     step = region(desk, "This step")
     expect(step).to_contain_text("Refused: Seat 1 (Ann, ann) asks to raise 1.00 EUR")
     expect(step).to_contain_text("412 ms after the deadline of 21:15:15.000")
-    assert cards_in(region(desk, "Table main")) == ["4h", "Qs"]
+    assert cards_in(region(desk, "Table main")) == "4h Qs"
     desk.keyboard.press("ArrowLeft")
     expect(step).to_contain_text("Seat 1 (Ann, ann) stands by timeout")
     press(desk, "Last step")
@@ -216,7 +216,7 @@ def test_a_match_is_replayed_as_a_seat_saw_it_and_its_link_opens_at_that_step(ca
 
     page.get_by_label("Seen by").select_option(label="Seat 2: cat")
     expect(hand).to_be_visible()
-    assert sorted(cards_in(hand)) == sorted(steps[-2]["table"]["you"]["cards"])
+    assert sorted(cards_in(hand).split()) == sorted(steps[-2]["table"]["you"]["cards"])
     assert page.get_by_role("list", name="Steps").get_by_role("listitem").count() <= 102
 
     expect(page).to_have_url(re.compile("seat=2"))
