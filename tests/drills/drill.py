@@ -78,7 +78,7 @@ class _Drill:
         self._read_outputs()
         log, may_recover = self._rig.house.log, self._scenario.may_recover
         findings, totals = room.check(log, wallets, may_recover)
-        totals["replies dropped"] = sum(proxy.lost for proxy in self._rig.proxies)
+        totals["replies dropped"] = sum(each.lost for each in self._rig.proxies + self._rig.to_apis)
         totals["seconds"] = round(time.monotonic() - self._began)
         intents = Counter(command.intent for command in self._journal.commands)
         plan, totals = self._plan, totals + self._totals

@@ -56,10 +56,6 @@ class Proxy:
         _cut(client)
 
 
-def is_acknowledgement(request, reply):
-    return not request.startswith(b"GET") and reply.startswith(b"HTTP/1.1 2")
-
-
 def is_commit(request, reply):
     """Reads use the same script, but send no commit."""
     return b'"salt":' in request and b"appended" in reply

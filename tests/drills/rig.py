@@ -1,4 +1,4 @@
-"""A casino of real processes on loopback: Redis, APIs and workers, with proxies between them."""
+"""A casino of real processes on loopback: Redis, APIs and workers, with a proxy before Redis."""
 
 import os
 import signal
@@ -17,8 +17,9 @@ from service.settings.config import Config
 from service.startup import open_house
 from service.storage.private_redis import find_server
 from tests.drills.launcher import SKEW
-from tests.drills.proxy import Proxy, is_acknowledgement, is_commit
+from tests.drills.proxy import Proxy, is_commit
 from tests.drills.room import Room
+from tests.drills.wire import Route
 from tests.running import REDFELT, ROOT, clean_environ, eventually, free_port
 
 LAUNCHER = [sys.executable, "-m", "tests.drills.launcher"]
@@ -172,7 +173,7 @@ class Rig:
             port = free_port()
             command = [*LAUNCHER, "serve", "--host", "127.0.0.1", "--port", str(port)]
             self.apis.append(self._start(f"api-{number}", command, environ, port))
-            self.to_apis.append(self._proxy(self.apis[-1], is_acknowledgement))
+            self.to_apis.append(Route(port))
         self.workers = [
             self._start(f"{'+'.join(words)}-{number}", [*LAUNCHER, *words], environ)
             for number, words in enumerate(self._workers, start=1)

@@ -1,7 +1,8 @@
-"""Plays a bot over real HTTP, through the proxies."""
+"""Plays a bot over real HTTP, and can lose the APIs' acknowledgements."""
 
+import socket
 import time
-from http.client import HTTPConnection, HTTPException
+from dataclasses import dataclass
 
 import msgspec
 
@@ -11,15 +12,21 @@ CLIENT_TIMEOUT_S = 2.5  # under the longest freeze, so a request can land after 
 MOVING_SHARE = 0.1  # of the requests go to another API than the last, whose cache is then stale
 
 
+@dataclass
+class Route:
+    """The way to one API. Its next `to_lose` acknowledgements reach no bot."""
+
+    port: int
+    to_lose: int = 0
+    lost: int = 0
+
+
 class Wire:
     """`give_up` is a monotonic time."""
 
     def __init__(self, rig, rng, give_up):
         self._rng, self.give_up = rng, give_up
-        self._lines = [
-            HTTPConnection("127.0.0.1", proxy.port, timeout=CLIENT_TIMEOUT_S)
-            for proxy in rig.to_apis
-        ]
+        self._lines = [_Connection(route) for route in rig.to_apis]
 
     def play(self, bot):
         """Gives what the bot returns."""
@@ -35,13 +42,10 @@ class Wire:
     def _ask(self, ask):
         if self._rng.random() < MOVING_SHARE:
             self._move()
-        line, body = self._lines[0], None if ask.body is None else msgspec.json.encode(ask.body)
         try:
-            line.request(ask.method, ask.path, body, ask.headers)
-            response = line.getresponse()
-            return Reply(response.status, msgspec.json.decode(response.read() or b"{}"))
-        except (OSError, HTTPException):
-            line.close()
+            return self._lines[0].send(ask)
+        except OSError:
+            self._lines[0].close()
             self._move()
             return None
 
@@ -54,3 +58,52 @@ class Wire:
     def __exit__(self, *_):
         for line in self._lines:
             line.close()
+
+
+class _Connection:
+    """Just enough of HTTP/1.1. The bots share the casino's cores, and http.client is costly."""
+
+    def __init__(self, route):
+        self._route, self._socket = route, None
+
+    def send(self, ask):
+        route = self._route
+        if not self._socket:
+            self._socket = socket.create_connection(("127.0.0.1", route.port), CLIENT_TIMEOUT_S)
+        self._socket.sendall(_encoded(ask))
+        reply = self._read_reply()
+        if route.to_lose > 0 and ask.method != "GET" and reply.status < 300:
+            route.to_lose -= 1
+            route.lost += 1
+            raise ConnectionResetError
+        return reply
+
+    def close(self):
+        if self._socket:
+            self._socket.close()
+        self._socket = None
+
+    def _read_reply(self):
+        received = b""
+        while b"\r\n\r\n" not in received:
+            received += self._receive()
+        head, _, body = received.partition(b"\r\n\r\n")
+        status_line, *lines = head.lower().split(b"\r\n")
+        headers = dict(line.split(b": ", 1) for line in lines)
+        while len(body) < int(headers.get(b"content-length", 0)):
+            body += self._receive()
+        if headers.get(b"connection") == b"close":
+            self.close()
+        return Reply(int(status_line.split()[1]), msgspec.json.decode(body or b"{}"))
+
+    def _receive(self):
+        if piece := self._socket.recv(65536):
+            return piece
+        raise ConnectionResetError
+
+
+def _encoded(ask):
+    body = b"" if ask.body is None else msgspec.json.encode(ask.body)
+    headers = ask.headers | {"Host": "127.0.0.1", "Content-Length": len(body)}
+    lines = [f"{name}: {value}" for name, value in headers.items()]
+    return "\r\n".join([f"{ask.method} {ask.path} HTTP/1.1", *lines, "", ""]).encode() + body
