@@ -10,6 +10,7 @@ from tests.drills.journal import Pause, Reply
 
 CLIENT_TIMEOUT_S = 2.5  # under the longest freeze, so a request can land after its own repeat
 MOVING_SHARE = 0.1  # of the requests go to another API than the last, whose cache is then stale
+AVOIDED_S = 5  # after a timeout, or every bot would spend a whole freeze waiting for that API
 
 
 @dataclass
@@ -19,6 +20,7 @@ class Route:
     port: int
     to_lose: int = 0
     lost: int = 0
+    avoided_until: float = 0
 
 
 class Wire:
@@ -40,12 +42,16 @@ class Wire:
         raise TimeoutError(f"{bot.__qualname__} never finished.")
 
     def _ask(self, ask):
-        if self._rng.random() < MOVING_SHARE:
+        other = self._lines[1 % len(self._lines)].route
+        if self._rng.random() < MOVING_SHARE and time.monotonic() > other.avoided_until:
             self._move()
+        line = self._lines[0]
         try:
-            return self._lines[0].send(ask)
-        except OSError:
-            self._lines[0].close()
+            return line.send(ask)
+        except OSError as error:
+            if isinstance(error, TimeoutError):
+                line.route.avoided_until = time.monotonic() + AVOIDED_S
+            line.close()
             self._move()
             return None
 
@@ -64,10 +70,10 @@ class _Connection:
     """Just enough of HTTP/1.1. The bots share the casino's cores, and http.client is costly."""
 
     def __init__(self, route):
-        self._route, self._socket = route, None
+        self.route, self._socket = route, None
 
     def send(self, ask):
-        route = self._route
+        route = self.route
         if not self._socket:
             self._socket = socket.create_connection(("127.0.0.1", route.port), CLIENT_TIMEOUT_S)
         self._socket.sendall(_encoded(ask))

@@ -129,5 +129,10 @@ class WalletFaults(Faults):
 class MixedFaults(WalletFaults):
     """Every fault of `crashes` and of `wallet`."""
 
+    def deck(self):
+        """Those that stop no process come twice as often, since a new start takes much CPU."""
+        deck = super().deck()
+        return deck + [name for name in deck if name.startswith("wallet") or "dropped" in name]
+
     def _keeps(self, name):
         return True

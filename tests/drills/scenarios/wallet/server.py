@@ -65,7 +65,8 @@ class UnreliableWallet(Wallet):
         self.spoilers = []
         self.counts = Counter()
         self.refusals = {}  # by transaction: the latest code that it was refused with
-        self.booked_after_refusal = set()  # a hanging call can overtake the refusal of its repeat
+        # A call that hung, or whose sender was frozen, can arrive after its repeat was refused.
+        self.booked_after_refusal = set()
         self._late, self._lock = [], threading.Lock()
 
     def handle(self, route, body, signature):
@@ -78,7 +79,7 @@ class UnreliableWallet(Wallet):
             id = given.get("id_provider")
             if status == 400:
                 self.refusals[id] = json.loads(answer)["meta"]["api_code"]
-            elif id in self.refusals and threading.current_thread() in self._late:
+            elif id in self.refusals:
                 self.booked_after_refusal.add(id)
             return status, answer
 
