@@ -7,7 +7,7 @@ from typing import Any, Self
 import msgspec
 from msgspec import Struct
 
-from events.commit import GENESIS, Entry, chain
+from events.commit import GENESIS, Entry
 from events.errors import LogDamaged
 from events.log import Log
 from service.audit.closes.reading import Closes
@@ -57,10 +57,15 @@ class Auditor:
         self.walk = Walk(self.findings, now, state)
         self.states = States(self.walk, derived.snapshots)
         self.expected = ExpectedModels(self.states, derived.models)
-        self.hash = self.close.hash if self.close else GENESIS
+        self._hash = bytes.fromhex(self.close.hash if self.close else GENESIS)
         self.times = Times(self.close.times if self.close else [])
         self.claims, self._timed = derived.claims, set(derived.timed)
         self.last_hash = self.close.commit_hash if self.close else ""
+
+    @property
+    def hash(self) -> str:
+        """The hash of the whole log so far, as a checkpoint signs it."""
+        return self._hash.hex()
 
     @classmethod
     def at(
@@ -95,16 +100,17 @@ class Auditor:
         return next(filter(None, loaded), None) or cls(log, scope, now)
 
     def step(self, entry: Entry) -> e.Commit[Any] | None:
-        is_new = entry.stream not in self.walk.heads
-        if is_new and self.close and entry.stream.startswith(_LEFT_OUT):
-            self._read_back(entry.stream)
-        self.hash, self.last_hash = chain(self.hash, entry.body), entry.hash
+        stream = entry.stream
+        if self.close and stream not in self.walk.heads and stream.startswith(_LEFT_OUT):
+            self._read_back(stream)
+        self._hash, self.last_hash = hashlib.sha256(self._hash + entry.body).digest(), entry.hash
         commit = self.walk.step(entry)
         self.states.step(entry)
         self.expected.note(entry, commit)
         if commit:
             self.times.add(commit.time)
-            self.claims += bool(commit.claim)
+            if commit.claim:
+                self.claims += 1
         return commit
 
     def timed(self) -> list[str]:

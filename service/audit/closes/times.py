@@ -17,10 +17,11 @@ class Times:
 
     def add(self, time: int) -> None:
         least, greatest = self.added or (time, time)
-        self.added = min(least, time), max(greatest, time)
+        # It runs for every commit, and `min` and `max` take several times as long.
+        self.added = (time if time < least else least, time if time > greatest else greatest)
         for index, (first, last) in enumerate(self.ranges):
             if first - DAY_MS <= time <= last + DAY_MS:
-                self.ranges[index] = min(first, time), max(last, time)
+                self.ranges[index] = time if time < first else first, time if time > last else last
                 return
         self.ranges = sorted([*self.ranges, (time, time)])
         if len(self.ranges) > MAX_RANGES:

@@ -14,14 +14,18 @@ RANK = {card: RANKS.index(card[0]) for card in DECK}
 
 def words(seed: bytes, round_id: str, hand: int, client_seeds: Sequence[str]) -> Iterator[int]:
     """Yields the 32-bit random numbers that the seeds produce for one hand."""
+    start = f"{round_id}:{hand}:{','.join(client_seeds)}"
     for block in count():
-        text = f"{round_id}:{hand}:{','.join(client_seeds)}:{block}"
+        text = f"{start}:{block}"
         yield from struct.unpack(">8I", hmac.digest(seed, text.encode(), "sha256"))
 
 
 def below(numbers: Iterator[int], n: int) -> int:
     """Returns a uniform number under `n`, by rejection sampling."""
-    return next(word for word in numbers if word < 2**32 - 2**32 % n) % n
+    limit = 2**32 - 2**32 % n
+    while (word := next(numbers)) >= limit:
+        pass
+    return word % n
 
 
 def shuffled(numbers: Iterator[int], pack: Cards, wanted: int) -> Cards:

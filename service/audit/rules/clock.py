@@ -39,7 +39,8 @@ class Dates:
     def step(self, position: int, commit: e.Commit[Any], heads: Iterable[Head]) -> None:
         if commit.stream == STREAM and is_correction(commit):
             self._correct(commit, heads)
-        self.latest = max(self.latest, commit.time)
+        if commit.time > self.latest:
+            self.latest = commit.time
         if commit.time > self._limit:
             ahead = self._ahead = self._ahead or e.ClockCorrected(0, position, position, 0)
             ahead.commits += 1

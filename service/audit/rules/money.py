@@ -1,5 +1,6 @@
 """Whether postings move what their event says, and the balances that they lead to."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 
 from service.audit.rules.stored import Posting
@@ -9,16 +10,17 @@ class Accounts:
     """Every account's balance, from the postings alone."""
 
     def __init__(self, saved: Mapping[str, dict[str, int]]) -> None:
-        self._balances = {currency: dict(accounts) for currency, accounts in saved.items()}
+        balances = {currency: dict(accounts) for currency, accounts in saved.items()}
+        self._balances = defaultdict[str, dict[str, int]](dict, balances)
 
     def post(self, postings: tuple[Posting, ...]) -> None:
         for posting in postings:
-            accounts = self._balances.setdefault(posting.currency, {})
-            accounts[posting.source] = accounts.get(posting.source, 0) - posting.amount
-            accounts[posting.target] = accounts.get(posting.target, 0) + posting.amount
-            for name in (posting.source, posting.target):
-                if accounts.get(name) == 0:  # or every stack and stake would stay for ever
-                    del accounts[name]
+            accounts = self._balances[posting.currency]
+            # A balance of 0 is dropped, or every stack and stake would stay for ever.
+            if balance := accounts.pop(posting.source, 0) - posting.amount:
+                accounts[posting.source] = balance
+            if balance := accounts.pop(posting.target, 0) + posting.amount:
+                accounts[posting.target] = balance
 
     def saved(self) -> dict[str, dict[str, int]]:
         by_currency = sorted(self._balances.items())
@@ -36,7 +38,12 @@ def net(postings: tuple[Posting, ...]) -> dict[str, int]:
 
 def moves(postings: tuple[Posting, ...], currency: str, gains: dict[str, int]) -> bool:
     """Whether the postings are positive, in the currency, and add up to `gains` by account."""
+    unpaid = gains.copy()
     for posting in postings:
-        if posting.amount <= 0 or posting.currency != currency:
+        source, target, amount = posting.source, posting.target, posting.amount
+        is_between_accounts = gains.get(source) and gains.get(target)
+        if amount <= 0 or posting.currency != currency or not is_between_accounts:
             return False
-    return net(postings) == {account: gain for account, gain in gains.items() if gain}
+        unpaid[source] += amount
+        unpaid[target] -= amount
+    return not any(unpaid.values())

@@ -42,7 +42,7 @@ class BetStood(e.SeatEvent, tag="bet.stood/1"):
 
 
 def result(cards: e.Cards, staked: int, pays: PayTable) -> tuple[str, int]:
-    low, high = sorted(RANK[card] for card in cards[:2])
+    low, high = sorted((RANK[cards[0]], RANK[cards[1]]))
     if high - low == 1:
         return "push", staked
     third = RANK[cards[2]]
@@ -82,11 +82,11 @@ class RedDogRound(Round[DogSettings]):
         return list(play["cards"])
 
     def play(self, event: e.Event) -> None:
-        if isinstance(event, CardsDealt):
+        if type(event) is CardsDealt:
             self._deal(event)
-        elif isinstance(event, BetRaised | BetStood):
+        elif type(event) is BetRaised or type(event) is BetStood:
             self._raise_or_stand(event)
-        elif isinstance(event, e.PhaseStarted):
+        elif type(event) is e.PhaseStarted:
             self._start(event)
         else:
             raise Fault(f"{e.name_of(type(event))} has no place in Red Dog.")
@@ -122,9 +122,10 @@ class RedDogRound(Round[DogSettings]):
 
     def _awaited(self) -> str | None:
         """What the round needs next: a "card", a "decision", or nothing."""
-        if len(self.cards) != 2:
-            return "card" if len(self.cards) < 2 else None
-        gap = abs(RANK[self.cards[0]] - RANK[self.cards[1]])
+        cards = self.cards
+        if len(cards) != 2:
+            return "card" if len(cards) < 2 else None
+        gap = abs(RANK[cards[0]] - RANK[cards[1]])
         if gap == 1:
             return None
         return "decision" if gap and len(self.answered) < len(self.bets) else "card"
@@ -169,5 +170,5 @@ class RedDogRound(Round[DogSettings]):
             self.note("illegal_action", f"Seat {number} raised while it was leaving.", number)
         else:
             self.check_decision(event, event.by)
-        if isinstance(event, BetRaised) and not 1 <= event.amount <= self.bets[number].amount:
+        if type(event) is BetRaised and not 1 <= event.amount <= self.bets[number].amount:
             self.note("illegal_action", f"A raise of {event.amount} is out of range.", number)

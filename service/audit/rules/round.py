@@ -148,7 +148,10 @@ class Round(ABC, Generic[S]):
 
     def check_timing(self, event: e.Event, by: str, deadline: int | None) -> None:
         """Checks that a player acted before the deadline, or that a timeout came no sooner."""
-        name, time, seat = e.name_of(type(event)), self.now.time, getattr(event, "seat", None)
+        time = self.now.time
+        if by != "timeout" and (deadline is None or time < deadline):
+            return
+        name, seat = e.name_of(type(event)), getattr(event, "seat", None)
         if by == "timeout":
             if deadline is None:
                 self.note("early_default", f"{name} came by timeout with no clock running.", seat)
@@ -156,7 +159,7 @@ class Round(ABC, Generic[S]):
                 self.note("early_default", f"{name} came {deadline - time} ms too soon.", seat)
             if self.now.role != "system":
                 self.note("wrong_author", f"A timeout was sent by {self.now.role}.", seat)
-        elif deadline is not None and time >= deadline:
+        elif deadline is not None:
             self.note("late_action", f"{name} came {time - deadline} ms past its deadline.", seat)
 
     def check_decision(self, event: e.SeatEvent, by: str) -> None:

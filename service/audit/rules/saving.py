@@ -1,6 +1,7 @@
 """Saves the auditor's tables and players for a close, and loads each when a commit needs it."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from operator import attrgetter
 
 from msgspec import Raw
 
@@ -18,6 +19,7 @@ from service.audit.rules.wallets import Wallets
 # These have the same names in the saved struct and in the object.
 _TABLE_FIELDS = [name for name in SavedTable.__struct_fields__ if name not in ("round", "since")]
 _ROUND_FIELDS = SavedRound.__struct_fields__
+_table_fields, _round_fields = attrgetter(*_TABLE_FIELDS), attrgetter(*_ROUND_FIELDS)
 
 
 class Tables(Mapping[str, Table]):
@@ -39,7 +41,9 @@ class Tables(Mapping[str, Table]):
         return len(self._encoded.keys() | self.loaded.keys())
 
     def get_or_add(self, id: str) -> Table:
-        if id not in self.loaded and id not in self._encoded:
+        if table := self.loaded.get(id):
+            return table
+        if id not in self._encoded:
             self.loaded[id] = Table(id, self._findings)
         return self[id]
 
@@ -99,7 +103,7 @@ def check_and_keep(table: Table, position: int, commit: e.Commit[e.Event]) -> No
     A game's auditor may hold anything, even a generator. So a round is saved as it was before
     betting closed, with the commits since then, which are checked again when it is loaded.
     """
-    if table.before_play is None and any(type(each) is e.BettingClosed for each in commit.events):
+    if table.before_play is None and e.BettingClosed in map(type, commit.events):
         table.before_play = saved.encode(_as_it_stands(table))
     table.check(position, commit)
     if table.round and table.round.phase != "betting":
@@ -136,7 +140,6 @@ def load_table(id: str, encoded: Raw, findings: Findings) -> Table:
 
 
 def _as_it_stands(table: Table) -> SavedTable:
-    round = None
-    if table.round:
-        round = SavedRound(*[getattr(table.round, name) for name in _ROUND_FIELDS])
-    return SavedTable(**{name: getattr(table, name) for name in _TABLE_FIELDS}, round=round)
+    round = SavedRound(*_round_fields(table.round)) if table.round else None
+    *first_fields, last_start = _table_fields(table)
+    return SavedTable(*first_fields, round=round, last_start=last_start)  # type: ignore[misc]

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from service.audit.rules import betting
 from service.audit.rules import stored as e
 from service.audit.rules.findings import Code, Fault, Finding, Findings
 from service.audit.rules.money import moves, net
@@ -15,6 +14,7 @@ MAX_CHIPS = 10**14  # stack and stake, after a top-up
 class Seating:
     def __init__(self, id: str, findings: Findings) -> None:
         self.id, self.findings, self.now = id, findings, Now()
+        self._house = f"house:{id}"
         self.known = False  # whether the rest is known; a `round.opened` restates all of it
         self.game = self.currency = ""
         self.wallet: e.Wallet = "internal"
@@ -69,19 +69,20 @@ class Seating:
             raise Fault(f"{event.player} does not hold seat {event.seat}.")
         return seat
 
-    def _buy_in_or_leave(self, event: e.BoughtIn | e.SeatLeaving | e.CashedOut, seat: Seat) -> None:
-        wallet, now = f"wallet:{event.player}", self.now
-        if isinstance(event, e.BoughtIn):
-            if not now.is_player(event.player):
-                self._note("wrong_author", f"A buy-in was sent by {now.role}.", event.seat)
-            least, most = self.terms["min_buy_in"], self.terms["max_buy_in"]
-            bet = self.round.bets.get(event.seat) if self.round else None
-            too_full = seat.stack + (bet.staked if bet else 0) + event.amount > MAX_CHIPS
-            is_open = self.status != "closed" and not seat.leaving and self.wallet == "internal"
-            if not least <= event.amount <= most or too_full or not is_open:
-                self._note("illegal_action", f"A buy-in of {event.amount} was not allowed.")
-            self._post(event, event.amount, {wallet: -event.amount})
-            return
+    def _buy_in(self, event: e.BoughtIn) -> None:
+        seat, now = self._seat(event), self.now
+        if not now.is_player(event.player):
+            self._note("wrong_author", f"A buy-in was sent by {now.role}.", event.seat)
+        least, most = self.terms["min_buy_in"], self.terms["max_buy_in"]
+        bet = self.round.bets.get(event.seat) if self.round else None
+        too_full = seat.stack + (bet.staked if bet else 0) + event.amount > MAX_CHIPS
+        is_open = self.status != "closed" and not seat.leaving and self.wallet == "internal"
+        if not least <= event.amount <= most or too_full or not is_open:
+            self._note("illegal_action", f"A buy-in of {event.amount} was not allowed.")
+        self._post(event, event.amount, {f"wallet:{event.player}": -event.amount})
+
+    def _leave(self, event: e.SeatLeaving | e.CashedOut) -> None:
+        seat, now = self._seat(event), self.now
         if event.by == "timeout":
             if seat.idle_since and now.time < seat.idle_since + self.terms["idle_ms"]:
                 self._note("early_default", "A seat was cashed out as idle too soon.", event.seat)
@@ -96,46 +97,42 @@ class Seating:
         if event.amount != seat.stack:
             detail = f"A stack of {seat.stack} was cashed out as {event.amount}."
             self._note("wrong_balance", detail, event.seat)
-        self._post(event, -event.amount, {wallet: event.amount})
+        self._post(event, -event.amount, {f"wallet:{event.player}": event.amount})
         del self.seats[event.seat]
         if self.round and event.seat in self.round.bets:
             raise Fault("A seat was cashed out with a stake in play.")
 
-    def _stake(self, round: Round[Any], event: e.Movement) -> None:
-        """Checks a movement in a round. The stake gains `staked`, and the house pays `won`."""
-        won = 0
-        if isinstance(event, e.BetPlaced):
-            staked = betting.place(round, event)
-        elif isinstance(event, e.BetWithdrawn):
-            staked = -betting.withdraw(round, event)
-        elif isinstance(event, e.Raise):
-            staked = event.amount
-            round.bets[event.seat].raised += staked
+    def _pay(self, round: Round[Any], event: e.PayoutMade | e.BetRefunded) -> None:
+        earlier = round.paid.get(event.seat)
+        staked = 0 if earlier else round.bets[event.seat].staked
+        if isinstance(event, e.PayoutMade):
+            outcome, returned, is_for_stake = event.outcome, event.returned, event.staked == staked
         else:
-            assert isinstance(event, e.PayoutMade | e.BetRefunded)
-            earlier = round.paid.get(event.seat)
-            staked = 0 if earlier else -round.bets[event.seat].staked
-            refund = isinstance(event, e.BetRefunded)
-            returned = event.amount if isinstance(event, e.BetRefunded) else event.returned
-            if getattr(event, "staked", -staked) != -staked or (earlier and refund):
-                round.note("wrong_balance", "A payout is for another stake.", event.seat)
-            total = returned + (earlier[1] if earlier else 0)
-            round.paid[event.seat] = getattr(event, "outcome", "void"), total
-            won = returned + staked
-        others = {f"stake:{self.id}:{event.player}": staked, f"house:{self.id}": -won}
+            outcome, returned, is_for_stake = "void", event.amount, not earlier
+        if not is_for_stake:
+            round.note("wrong_balance", "A payout is for another stake.", event.seat)
+        round.paid[event.seat] = outcome, returned + (earlier[1] if earlier else 0)
+        self._stake(round, event, -staked, returned - staked)
+        self.seats[event.seat].idle_since = self.now.time
+
+    def _stake(self, round: Round[Any], event: e.Movement, added: int, won: int = 0) -> None:
+        """Checks a movement in a round. The stake gains `added`, and the house pays `won`."""
+        gains = {f"stake:{self.id}:{event.player}": added, self._house: -won}
         if self.wallet == "operator":
-            self._post(event, 0, {f"operator:{event.player}": won - staked, **others})
-            for type, amount in _transfers_for(event, staked):
+            gains[f"operator:{event.player}"] = won - added
+            self._post(event, 0, gains)
+            for type, amount in _transfers_for(event, added):
                 self.calls_due.append((self.call(type, event.player, event.round), amount))
         else:
-            self._post(event, won - staked, others)
-        played = isinstance(event, e.PayoutMade | e.BetRefunded)
-        if played or round.opened.rules_version == 1:
+            self._post(event, won - added, gains)
+        if round.opened.rules_version == 1:
             self.seats[event.seat].idle_since = self.now.time
 
-    def _post(self, event: e.Movement, gain: int, others: dict[str, int]) -> None:
+    def _post(self, event: e.Movement, gain: int, gains: dict[str, int]) -> None:
+        """Checks that the stack gains `gain`, which it adds to the other accounts' `gains`."""
         seat, stack = self.seats[event.seat], f"stack:{self.id}:{event.player}"
-        if not moves(event.postings, self.currency, {stack: gain, **others}):
+        gains[stack] = gain
+        if not moves(event.postings, self.currency, gains):
             detail = f"The postings of {e.name_of(type(event))} do not match its amounts."
             self._note("wrong_postings", detail, event.seat)
             gain = net(event.postings).get(stack, 0)

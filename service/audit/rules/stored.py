@@ -1,5 +1,9 @@
-"""Commits and events as the log stores them. Each game's auditor declares its own events."""
+"""Commits and events as the log stores them. Each game's auditor declares its own events.
 
+An `isinstance` that fails is slow for a `Struct`, so code that runs for every event compares types.
+"""
+
+from functools import cache
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
 import msgspec
@@ -284,6 +288,7 @@ TABLE_EVENTS: tuple[type[Event], ...] = (
 ANY_COMMITS = msgspec.json.Decoder(Commit[dict[str, Any]])
 
 
+@cache
 def name_of(event_type: type[Event]) -> str:
     """The tag without its game and schema version: `war:cards.dealt/1` is `cards.dealt`."""
     return str(event_type.__struct_config__.tag).rpartition(":")[2].partition("/")[0]

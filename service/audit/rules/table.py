@@ -1,5 +1,6 @@
 """Checks one table's stream: its terms and its rounds."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -13,7 +14,8 @@ from service.audit.rules.games import AUDITORS
 from service.audit.rules.round import Round, Seat
 from service.audit.rules.seating import Seating
 
-_ENDING = (e.PayoutMade, e.BetRefunded, e.RoundSettled, e.RoundVoided)
+_ENDING = {e.PayoutMade, e.BetRefunded, e.RoundSettled, e.RoundVoided}
+_STATE_EVERYTHING = {e.TableCreated, e.RoundOpened}  # so they can be checked after damage
 
 
 class Table(Seating):
@@ -42,11 +44,12 @@ class Table(Seating):
                 self._note(fault.code, str(fault), getattr(event, "seat", None))
                 if self.round:
                     self.round.followed = False
-        if self.round and self.round.paid and self.round.followed:
-            self.round.followed = False
-            self._note("illegal_action", "A seat was paid, and the round did not end.")
-        if self.round and self.round.phase == "betting":
-            betting.review(self.round)
+        if round := self.round:
+            if round.paid and round.followed:
+                round.followed = False
+                self._note("illegal_action", "A seat was paid, and the round did not end.")
+            if round.phase == "betting":
+                betting.review(round)
 
     def lose_track(self) -> None:
         """Forgets the state, after damage or at the end. Reports an open round's findings."""
@@ -55,24 +58,15 @@ class Table(Seating):
         self.known, self.round = False, None
 
     def _event(self, event: e.Event) -> None:
-        if isinstance(event, e.RoundOpened):
-            self._open(event)
-        elif isinstance(event, e.TableCreated):
-            self._create(event)
-        elif not self.known:
+        kind = type(event)
+        if not self.known and kind not in _STATE_EVERYTHING:
             return
-        elif isinstance(event, e.ChangeScheduled | e.TableChanged):
-            self._change(event)
-        elif isinstance(event, e.SeatTaken):
-            self._sit(event)
-        elif isinstance(event, e.SatDown):
-            self._sit_down(event)
-        elif isinstance(event, e.BoughtIn | e.SeatLeaving | e.CashedOut):
-            self._buy_in_or_leave(event, self._seat(event))
-        elif self.round is None or event.round != self.round.opened.round:
-            raise Fault(f"{e.name_of(type(event))} names a round that is not open.")
+        if kind in _TABLE_CHECKS:
+            _TABLE_CHECKS[kind](self, event)
+        elif (round := self.round) and event.round == round.opened.round:
+            self._play(round, event)
         else:
-            self._play(self.round, event)
+            raise Fault(f"{e.name_of(type(event))} names a round that is not open.")
 
     def _create(self, event: e.TableCreated) -> None:
         if self.known or self.now.version != 1 or event.id != self.id:
@@ -115,8 +109,9 @@ class Table(Seating):
         terms = (self.game, self.currency, self.wallet, self.terms)
         if (event.game, event.currency, event.wallet, event.settings) != terms or self.pending:
             round.note("wrong_settings", "The round's settings are not the table's.")
-        for number in (number for number, seat in self.seats.items() if seat.leaving):
-            round.note("illegal_action", "A seat that was leaving was not cashed out.", number)
+        for number, seat in self.seats.items():
+            if seat.leaving:
+                round.note("illegal_action", "A seat that was leaving was not cashed out.", number)
         if event.commitment and event.commitment == self.last_commitment:
             round.note("wrong_seed", "The round uses the seed of the round before it.")
 
@@ -134,25 +129,37 @@ class Table(Seating):
     def _play(self, round: Round[Any], event: e.Event) -> None:
         if isinstance(event, e.SeatEvent):
             self._seat(event)
-            if event.seat not in round.bets and not isinstance(event, e.BetPlaced):
+            if event.seat not in round.bets and type(event) is not e.BetPlaced:
                 raise Fault(f"Seat {event.seat} has no bet in the round.")
-        if round.paid and round.followed and not isinstance(event, _ENDING):
+        if round.paid and round.followed and type(event) not in _ENDING:
             round.followed = False
             self._note("illegal_action", "Play went on after a seat was paid.")
-        if self.last_start is not UNSET and isinstance(event, e.BetPlaced):
+        if type(event) in _ROUND_CHECKS:
+            _ROUND_CHECKS[type(event)](self, round, event)
+        else:
+            self._game_event(round, event)
+
+    def _bet(self, round: Round[Any], event: e.BetPlaced) -> None:
+        if self.last_start is not UNSET:
             betting.check_pace(round, event, self.last_start)
-        if isinstance(event, e.Movement):
-            self._stake(round, event)
-            if not isinstance(event, e.Raise):
-                return
-        if isinstance(event, e.BettingTimed):
-            betting.set_clocks(round, event)
-        elif isinstance(event, e.BettingClosed):
-            self.last_start = self.now.time if round.settings.min_round_ms else UNSET
-            betting.close(round, event)
-        elif isinstance(event, e.RoundSettled | e.RoundVoided):
-            self._end(round, event)
-        elif round.followed:
+        self._stake(round, event, betting.place(round, event))
+
+    def _withdraw(self, round: Round[Any], event: e.BetWithdrawn) -> None:
+        self._stake(round, event, -betting.withdraw(round, event))
+
+    def _time_betting(self, round: Round[Any], event: e.BettingTimed) -> None:
+        betting.set_clocks(round, event)
+
+    def _close_betting(self, round: Round[Any], event: e.BettingClosed) -> None:
+        self.last_start = self.now.time if round.settings.min_round_ms else UNSET
+        betting.close(round, event)
+
+    def _game_event(self, round: Round[Any], event: e.Event) -> None:
+        if hasattr(event, "postings"):
+            assert isinstance(event, e.Raise)
+            round.bets[event.seat].raised += event.amount
+            self._stake(round, event, event.amount)
+        if round.followed:
             if round.phase == "betting":
                 raise Fault(f"{e.name_of(type(event))} came while betting was open.")
             round.play(event)
@@ -176,9 +183,34 @@ class Table(Seating):
     def _report(self, round: Round[Any]) -> bool:
         """Reports a round's findings if it ended within the scope, and returns whether it did."""
         scope = self.findings.scope
-        players = (None, *(bet.player for bet in round.bets.values()))
-        within = scope.table in (None, self.id, self.copy_of) and scope.player in players
+        players = (bet.player for bet in round.bets.values())
+        has_player = scope.player is None or scope.player in players
+        within = has_player and scope.table in (None, self.id, self.copy_of)
         if not (within and scope.holds(self.now.position, self.now.time)):
             return False
         self.findings.add_of_round(round.findings, round.uncounted)
         return True
+
+
+_TABLE_CHECKS: dict[type[e.Event], Callable[[Table, Any], None]] = {
+    e.TableCreated: Table._create,
+    e.RoundOpened: Table._open,
+    e.ChangeScheduled: Table._change,
+    e.TableChanged: Table._change,
+    e.SeatTaken: Table._sit,
+    e.SatDown: Table._sit_down,
+    e.BoughtIn: Table._buy_in,
+    e.SeatLeaving: Table._leave,
+    e.CashedOut: Table._leave,
+}
+# Any other event is for the game's own auditor.
+_ROUND_CHECKS: dict[type[e.Event], Callable[[Table, Round[Any], Any], None]] = {
+    e.BetPlaced: Table._bet,
+    e.BetWithdrawn: Table._withdraw,
+    e.BettingTimed: Table._time_betting,
+    e.BettingClosed: Table._close_betting,
+    e.PayoutMade: Table._pay,
+    e.BetRefunded: Table._pay,
+    e.RoundSettled: Table._end,
+    e.RoundVoided: Table._end,
+}

@@ -24,6 +24,7 @@ NONSENSE = (*e.UNREADABLE, LookupError, TypeError, ArithmeticError)
 
 RECOVERIES = "recoveries/all"
 _REPORT_ENDINGS = ("report.finished/1", "report.finished/2", "report.failed/1", "report.failed/2")
+_SHARED_WITH_PLAYER = {e.BoughtIn, e.CashedOut, e.SatDown}
 _TRANSFERS = {wallets.BOUGHT_IN: "buy-in", wallets.CASHED_OUT: "cash-out"}
 
 
@@ -98,10 +99,11 @@ class Walk:
 
     def step(self, entry: Entry) -> e.Commit[Any] | None:
         """Checks the log's next commit. Returns it decoded, or None if part is unreadable."""
-        self.reach(entry.position - 1)
+        if entry.position != self.position + 1:
+            self.reach(entry.position - 1)
         commit, whole = chains.read(entry)
         append = self._append
-        if commit and whole and entry.stream.startswith("table/") and commit.version == 1:
+        if commit and commit.version == 1 and whole and entry.stream.startswith("table/"):
             # A table must start with its creation, or it could open with stacks that nobody bought.
             whole = bool(commit.events) and isinstance(commit.events[0], e.TableCreated)
         if commit:
@@ -172,12 +174,13 @@ class Walk:
         head = self.heads.get(entry.stream) or self._first_head(entry, commit)
         self.touched.setdefault(entry.stream, head.version)
         faults = chains.advance(head, entry, commit)
-        table = self.tables.get_or_add(id) if prefix == "table" else None
-        if prefix == "player":
+        table = None
+        if prefix == "table":
+            table = self.tables.get_or_add(id)
+            round = table.round.id if table.round else round
+        elif prefix == "player":
             self._players.load(id)
-        if table and table.round:
-            round = table.round.id
-        if any(code == "missing_commit" for code, _ in faults):
+        if faults and any(code == "missing_commit" for code, _ in faults):
             self._lose_track(prefix, id)
         self.commits += 1
         try:
@@ -225,18 +228,24 @@ class Walk:
         table.now.recovered_at = self._recovered_at
         check_and_keep(table, position, commit)
         for event in commit.events:
-            if isinstance(event, e.Movement):
-                self._accounts.post(event.postings)
-            if isinstance(event, e.BoughtIn | e.CashedOut):
-                name = "buy-in" if isinstance(event, e.BoughtIn) else "cash-out"
-                currency = event.postings[0].currency if event.postings else table.currency
-                self._append.ends[name, table.id, event.player, currency, event.amount] += 1
-            elif isinstance(event, e.SatDown):
-                self._append.ends[SITTING, table.id, event.player, table.currency, 0] += 1
-            for detail in copies.faults(table, event, self.tables):
-                self.findings.note("wrong_copy", detail, position)
+            if postings := getattr(event, "postings", None):
+                self._accounts.post(postings)
+            if type(event) in _SHARED_WITH_PLAYER:
+                self._note_table_end(table, event)
+            if table.copy_of is not None or type(event) is e.TableCreated:
+                for detail in copies.faults(table, event, self.tables):
+                    self.findings.note("wrong_copy", detail, position)
         for call, amount in table.calls_due:
             self._append.calls.due[call] += amount
+
+    def _note_table_end(self, table: Table, event: e.Event) -> None:
+        """Notes an event whose other end must be in the player's stream, in the same append."""
+        if isinstance(event, e.BoughtIn | e.CashedOut):
+            name = "buy-in" if isinstance(event, e.BoughtIn) else "cash-out"
+            currency = event.postings[0].currency if event.postings else table.currency
+            self._append.ends[name, table.id, event.player, currency, event.amount] += 1
+        elif isinstance(event, e.SatDown):
+            self._append.ends[SITTING, table.id, event.player, table.currency, 0] += 1
 
     def _check_wallet(self, player: str, position: int, commit: e.Commit[Any]) -> None:
         for event in wallets.movements(commit):

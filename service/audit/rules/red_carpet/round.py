@@ -71,7 +71,7 @@ class RedCarpetRound(Round[carpet.CarpetSettings]):
         ]
 
     def play(self, event: e.Event) -> None:
-        if isinstance(event, carpet.SeatAway | carpet.SeatResumed):
+        if type(event) is carpet.SeatAway or type(event) is carpet.SeatResumed:
             if self.timeouts.get(event.seat, 0) < 2:
                 self.note("illegal_action", f"Seat {event.seat} was not away.", event.seat)
             if isinstance(event, carpet.SeatResumed):
@@ -180,7 +180,7 @@ class RedCarpetRound(Round[carpet.CarpetSettings]):
         high, leader = 0, None
         while waiting:
             event = yield
-            if isinstance(event, carpet.BidPassed) and event.seat in waiting and event.by == "rule":
+            if type(event) is carpet.BidPassed and event.seat in waiting and event.by == "rule":
                 if hand.points[event.seat] > high:
                     self._default_by_rule(event.seat)
                 waiting.remove(event.seat)
@@ -211,7 +211,7 @@ class RedCarpetRound(Round[carpet.CarpetSettings]):
             raise Fault(f"Seat {asked.seat} was asked out of turn, or for the wrong bids.")
         self.start_clock(asked.deadline, self._turn_ms(hand))
         move = yield
-        if not isinstance(move, carpet.BidPlaced | carpet.BidPassed) or move.seat != seat:
+        if not isinstance(move, (carpet.BidPlaced, carpet.BidPassed)) or move.seat != seat:
             raise Fault(f"It was seat {seat}'s turn to bid or pass.")
         self._decide(move)
         if isinstance(move, carpet.BidPassed):
