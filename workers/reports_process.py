@@ -1,12 +1,12 @@
 """The `jobs` worker's second process, so that a long report holds up nothing but other reports."""
 
 import multiprocessing
-import os
 import threading
 from multiprocessing.process import BaseProcess
 
 from service.process.collecting import freeze_heap
 from service.process.heartbeat import ProcessStatus
+from service.process.stopping import exit_with_parent
 from service.settings import SetupError
 from service.settings.config import Config
 from service.startup import reopen_house
@@ -39,7 +39,7 @@ def supervise(process: BaseProcess, stop: threading.Event) -> None:
 
 
 def _main(config: Config, stop: threading.Event) -> None:
-    threading.Thread(target=_die_with_parent, daemon=True).start()
+    exit_with_parent()
     house = reopen_house(config)
     job_context.set(JobContext(house, stop))
     heartbeat = house.heartbeat(ProcessStatus)  # it names no worker, as its parent counts for both
@@ -49,10 +49,3 @@ def _main(config: Config, stop: threading.Event) -> None:
         work(open_queue(config, REPORTS), stop)
     finally:
         heartbeat.stop()
-
-
-def _die_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(1)

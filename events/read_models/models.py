@@ -80,6 +80,7 @@ class ReadModels:
         self.catalogue = Catalogue(store)
         self.roots_key = self.key("archive")
         self.successor: Callable[[], ReadModels] | None = None
+        self.documents_name = documents  # with `generation`, it lets another process open a copy
         self._documents = self.key(documents)
 
     def is_kept(self) -> bool:

@@ -4,6 +4,7 @@ A row list is kept as a count and a running hash, so no row stays in memory.
 """
 
 import hashlib
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -29,7 +30,8 @@ _LISTED_AFTER = {
     transfers.RETRIED: _PENDING,
     transfers.PARKED: _PARKED,
 }
-_encode = msgspec.json.Encoder(order="deterministic").encode
+# Takes a row's time and content, as a pair.
+encode_row = msgspec.json.Encoder(order="deterministic").encode
 # Which of wallet, chips on tables and house an account belongs to.
 _COLUMN = {"wallet": 0, "stack": 1, "stake": 1, "house": 2}
 
@@ -37,14 +39,22 @@ _COLUMN = {"wallet": 0, "stack": 1, "stake": 1, "house": 2}
 class RowList:
     """`digest` covers the rows after the first `start`."""
 
-    __slots__ = ("count", "digest", "start")
+    __slots__ = ("_hash", "count", "start")
 
     def __init__(self, start: int) -> None:
-        self.start, self.count, self.digest = start, start, b""
+        self.start, self.count, self._hash = start, start, hashlib.sha256()
 
-    def add(self, time: int, row: Any) -> None:
+    @property
+    def digest(self) -> bytes:
+        return self._hash.digest()
+
+    def add(self, row: bytes) -> None:
+        """`row` is from `encode_row`."""
         self.count += 1
-        self.digest = hashlib.sha256(self.digest + _encode((time, row))).digest()
+        self._hash.update(row)
+
+
+_Ledger = tuple[list[int], RowList]  # its two running totals, and its rows
 
 
 class SavedModels(Struct):
@@ -63,6 +73,9 @@ class ExpectedModels:
         self.row_lists: dict[str, RowList] = {}
         self.documents: dict[str, Any] = {}
         self.sorted_sets = {name: saved.sorted_sets.get(name, {}) for name in SORTED_SETS}
+        # These are in `documents` and `row_lists` too, but their names take long to build.
+        self._player_ledgers: dict[tuple[str, str], _Ledger] = {}  # by player and currency
+        self._table_ledgers: dict[str, _Ledger] = {}
 
     def save(self) -> SavedModels:
         grown = {name: rows.count for name, rows in self.row_lists.items()}
@@ -83,7 +96,7 @@ class ExpectedModels:
             self._add(f"#streams/{kind}", commit.time, id)
         try:
             if prefix == "table":
-                self._note_table(entry, commit, self._states.walk.tables[id])
+                self._note_table(entry, commit, self._states.walk.tables.loaded[id])
             elif prefix == "player":
                 for event in wallets.movements(commit):
                     about = event.table, event.round, event.reference
@@ -119,22 +132,21 @@ class ExpectedModels:
         if opened:
             self._add(f"#disputes/player/{event.player}", time, event.dispute)
 
-    def _note_table(self, entry: Entry, commit: e.Commit[e.Event], table: Table) -> None:
+    def _note_table(self, entry: Entry, commit: e.Commit[Any], table: Table) -> None:
         time, round = commit.time, table.last_round
         for event in commit.events:
-            if isinstance(event, e.Movement):
+            if hasattr(event, "postings"):
+                kind: type[e.Event] = type(event)
                 about = table.id, event.round, None
-                self._post(entry, time, e.name_of(type(event)), event, about, table.id)
+                self._post(entry, time, e.name_of(kind), event, about, table.id)
         if commit.version % STATE_EVERY == 0:
-            self._add(
-                f"#states/{table.id}", time, table_summary(table, commit.version, entry.hash, time)
-            )
+            summary = table_summary(table, commit.version, entry.hash, time)
+            self._add(f"#states/{table.id}", time, summary)
         if round and round.last_version == commit.version:
             self._add(f"#rounds/table/{table.id}", time, _record(table, round, time))
             for seat, bet in sorted(round.bets.items()):
-                self._add(
-                    f"#rounds/player/{bet.player}", time, (table.id, round.opened.round, seat)
-                )
+                played = table.id, round.opened.round, seat
+                self._add(f"#rounds/player/{bet.player}", time, played)
 
     def _post(
         self,
@@ -145,31 +157,55 @@ class ExpectedModels:
         about: tuple[Any, ...],
         table: str | None,
     ) -> None:
+        player = event.player
         for posting in event.postings:
-            gains = [0, 0, 0, 0]
-            gains[_COLUMN.get(posting.source.partition(":")[0], 3)] -= posting.amount
-            gains[_COLUMN.get(posting.target.partition(":")[0], 3)] += posting.amount
-            wallet, chips, house, _ = gains
-            moved = posting.source, posting.target, posting.amount, posting.currency
-            mine = self._move(f"balance/player/{event.player}/{posting.currency}", wallet, chips)
-            totals = self._move(f"balance/table/{table}", chips, house) if table else (chips, house)
-            row = entry.position, name, event.player, about, moved, mine, totals
-            self._add(f"#ledger/player/{event.player}", time, row)
+            source, target, amount = posting.source, posting.target, posting.amount
+            wallet, chips, house = _gains(source, target)
+            holder = player, posting.currency
+            mine, my_rows = self._player_ledgers.get(holder) or self._open_player(*holder)
+            totals, table_rows = [0, 0], None
             if table:
-                self._add(f"#ledger/table/{table}", time, row)
+                totals, table_rows = self._table_ledgers.get(table) or self._open_table(table)
+            mine[0] += wallet * amount
+            mine[1] += chips * amount
+            totals[0] += chips * amount
+            totals[1] += house * amount
+            moved = source, target, amount, posting.currency
+            row = encode_row((time, (entry.position, name, player, about, moved, mine, totals)))
+            my_rows.add(row)
+            if table_rows:
+                table_rows.add(row)
 
-    def _move(self, name: str, first: int, second: int) -> list[int]:
-        if name not in self.documents:
-            self.documents[name] = self._saved.documents.get(name, [0, 0])
-        pair: list[int] = self.documents[name]
-        pair[0] += first
-        pair[1] += second
+    def _open_player(self, player: str, currency: str) -> _Ledger:
+        totals = self._totals(f"balance/player/{player}/{currency}")
+        self._player_ledgers[player, currency] = totals, self._rows(f"#ledger/player/{player}")
+        return self._player_ledgers[player, currency]
+
+    def _open_table(self, table: str) -> _Ledger:
+        totals = self._totals(f"balance/table/{table}")
+        self._table_ledgers[table] = totals, self._rows(f"#ledger/table/{table}")
+        return self._table_ledgers[table]
+
+    def _totals(self, name: str) -> list[int]:
+        pair: list[int] = self.documents.setdefault(name, self._saved.documents.get(name, [0, 0]))
         return pair
 
-    def _add(self, name: str, time: int, row: Any) -> None:
+    def _rows(self, name: str) -> RowList:
         if name not in self.row_lists:
             self.row_lists[name] = RowList(self._saved.row_counts.get(name, 0))
-        self.row_lists[name].add(time, row)
+        return self.row_lists[name]
+
+    def _add(self, name: str, time: int, row: Any) -> None:
+        self._rows(name).add(encode_row((time, row)))
+
+
+@lru_cache(maxsize=16_384)  # enough for those who play at one time
+def _gains(source: str, target: str) -> tuple[int, int, int]:
+    """What one chip adds to the wallet, the chips on tables and the house, as it moves."""
+    gains = [0, 0, 0, 0]
+    gains[_COLUMN.get(source.partition(":")[0], 3)] -= 1
+    gains[_COLUMN.get(target.partition(":")[0], 3)] += 1
+    return gains[0], gains[1], gains[2]
 
 
 def _record(table: Table, round: Round[Any], time: int) -> Any:

@@ -13,6 +13,7 @@ from service.audit.closes.reading import Closes
 from service.audit.closes.records import ALL, CLOSE_JOBS
 from service.audit.expected_models import SORTED_SETS
 from service.audit.rules.findings import Finding, Findings, Scope, VoidedRound
+from service.audit.second_process import SecondProcess
 from service.audit.store_audit import StoreAudit
 from service.commands.handler import CommandHandler
 from service.projections import lobby
@@ -53,12 +54,14 @@ def audit_log(
     progress: Progress = lambda done, total: None,
     kept: Sequence[Checkpoint] = (),
     start: int | None = None,
+    second: SecondProcess | None = None,
 ) -> Audit:
     """`scope` picks the rounds. Damage anywhere is reported, since it puts them all in doubt.
 
     A period is audited from the nearest sound close before it. `start` asks for the nearest at or
     before that position, and 0 for the whole log. `kept` are checkpoints from outside the store,
-    whose signatures the caller has checked.
+    whose signatures the caller has checked. With a `start` of 0, a `second` process shares the
+    work, and the result is the same.
     """
     log, generations, scope = handler.log, projector.generations, scope or Scope()
     closes = Closes(log, keyring)
@@ -69,6 +72,8 @@ def audit_log(
         audit = StoreAudit(handler, models, closes, auditor, kept)
         end = store_checks.recorded_end(log, audit.findings)
         walk.dates.set_now(handler.clock())  # play went on while the close was loaded
+        if second and start == 0:
+            audit.share_with(second, end)
         stop = end if start == 0 else _stop(closes, scope, walk.start, end)
         audit.read(stop, progress)
         if stop < end and _is_settled(auditor):

@@ -1,28 +1,20 @@
 """Compares the read models with what the log says that they must hold."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 
-from redis import ResponseError
-
-from events import batch_reads
-from events.batch_reads import Part
-from events.errors import ReadModelsDamaged
-from events.read_models.models import Extent, ReadModels, Row
-from service.audit.expected_models import ADJUSTMENTS, ExpectedModels, RowList
+from events.read_models.models import Extent, ReadModels
+from service.audit.expected_models import ADJUSTMENTS, ExpectedModels
 from service.audit.rules.findings import MAX_FINDINGS
-from service.audit.rules.walk import NONSENSE
+from service.audit.second_process import SecondProcess
 from service.audit.states import States
 from service.audit.store_checks import batches
-from service.audit.stored_models import READERS
+from service.audit.stored_models import reader_of
+from service.audit.stored_rows import DAMAGE, StoredRows, digests_of_sound_lists
 from service.projections import lobby
 
-ROWS = 100  # read at a time; a long round makes a large row
-FEW_ROWS = 10  # lists with no more than this to check are read together
-
-_DAMAGE = (*NONSENSE, AttributeError, ReadModelsDamaged, ResponseError)
 _STATES = ("table/", "player/", "dispute/")
 
 
@@ -35,13 +27,19 @@ class ModelChecks:
         self._models, self._expected, self._states = models, expected, states
         self._walk = states.walk
         self._moved_on = not frozen  # whether they may be past the last commit that was read
+        self._digests: Callable[[], dict[str, bytes]] = dict
         self.differences: list[str] = []
         try:
             self.position = models.position()
             self._compared = self.position < self._walk.start
-        except _DAMAGE:
+        except DAMAGE:
             self.position, self._compared = 0, True
             self.differences.append("The read models' position cannot be read.")
+
+    def share_with(self, second: SecondProcess) -> None:
+        """Has the rows read meanwhile. Only a list whose digest differs is then read again here."""
+        names = self._models.generation, self._models.documents_name
+        self._digests = second.start(digests_of_sound_lists, *names)
 
     def reach(self, position: int) -> None:
         """Call before each commit. Compares once, on passing the read models' own position."""
@@ -66,22 +64,25 @@ class ModelChecks:
         try:
             for name in islice(self._different(), MAX_FINDINGS):
                 self.differences.append(f"{name.removeprefix('#')} differs from the log.")
-        except _DAMAGE:
+        except DAMAGE:
             self.differences.append("The read models cannot be read.")
 
     def _different(self) -> Iterator[str]:
-        expected = self._expected
+        expected, digests = self._expected, self._digests()
         streams = (name for name in self._walk.touched if name.startswith(_STATES))
         unseen = {*expected.row_lists, *expected.documents, *streams}
         is_whole = not (self._walk.start or self._moved_on)
         stored = self._models.everything() if is_whole else self._documents(sorted(unseen))
         for batch in batches(stored):
-            rows = self._few_rows(name for name, _ in batch)
+            lists = {name: due for name, _ in batch if (due := expected.row_lists.get(name))}
+            sound = {name for name, due in lists.items() if digests.get(name) == due.digest}
+            ranges = {name: (x.start, x.count) for name, x in lists.items() if name not in sound}
+            rows = StoredRows(self._models, ranges)
             for name, document in batch:
                 unseen.discard(name)
                 same = False
-                with suppress(*_DAMAGE):
-                    same = self._same(name, document, rows.get(name))
+                with suppress(*DAMAGE):
+                    same = name in sound or self._same(name, document, rows)
                 if not same:
                     yield name
         yield from sorted(unseen)
@@ -98,19 +99,12 @@ class ModelChecks:
                 if document is not None:
                     yield name, document
 
-    def _few_rows(self, names: Iterable[str]) -> dict[str, list[bytes] | None]:
-        lists = self._expected.row_lists
-        parts = [_part(name, lists[name]) for name in names if name in lists]
-        parts = [part for part in parts if part.length <= FEW_ROWS]
-        found = batch_reads.read_rows(self._models, parts)
-        return {f"#{part.name}": rows for part, rows in zip(parts, found, strict=True)}
-
-    def _same(self, name: str, stored: str, rows: list[bytes] | None) -> bool:
+    def _same(self, name: str, stored: str, rows: StoredRows) -> bool:
         if name.startswith(_STATES):
             version = int(stored.partition(":")[0])
             has_moved_on = self._moved_on and version > self._walk.heads[name].version
             return has_moved_on or self._states.matches(name, stored.encode())
-        read = next((READERS[start] for start in READERS if name.startswith(start)), None)
+        read = reader_of(name)
         if read is None:
             return True
         if name.startswith("#"):
@@ -120,39 +114,18 @@ class ModelChecks:
             found = found[-len(due) :]  # a close does not hold the earlier ones
         return self._moved_on or bool(found == due)
 
-    def _same_rows(self, name: str, extent: Extent, stored: list[bytes] | None) -> bool:
+    def _same_rows(self, name: str, extent: Extent, rows: StoredRows) -> bool:
         due = self._expected.row_lists[name]
         if extent.count < due.count or (extent.count > due.count and not self._moved_on):
             return False
-        read = next(READERS[start] for start in READERS if name.startswith(start))
-        # A search by time goes by `latest`, `lag` and the runs, so wrong ones would hide rows.
-        found, latest, lag, run_starts = RowList(due.start), 0, 0, []
-        for row in self._rows(_part(name, due), stored):
-            if row.number == due.start:
-                latest = row.latest
-                continue
-            found.add(row.time, read(row.content))
-            if row.number in extent.run_starts:
-                latest = 0
-                run_starts.append(row.number)
-            latest = max(latest, row.time)
-            lag = max(lag, latest - row.time)
-            if row.latest != latest:
-                return False
+        summary = rows.summarize(name, extent.run_starts)
+        if summary is None:
+            return False
+        digest, found = summary
+        # A search by time goes by the extent, so a wrong one would hide rows.
         if due.start or self._moved_on:
-            searchable = lag <= extent.lag and (self._moved_on or extent.latest == latest)
+            has_latest = self._moved_on or extent.latest == found.latest
+            is_searchable = has_latest and found.lag <= extent.lag
         else:
-            searchable = extent == Extent(due.count, latest, lag, tuple(run_starts))
-        return searchable and found.digest == due.digest
-
-    def _rows(self, part: Part, stored: list[bytes] | None) -> Iterator[Row]:
-        if stored is not None:
-            yield from (Row.parse(number, row) for number, row in enumerate(stored, part.first))
-            return
-        for first in range(part.first, part.last + 1, ROWS):
-            yield from self._models.rows(part.name, first, min(first + ROWS - 1, part.last))
-
-
-def _part(name: str, rows: RowList) -> Part:
-    """The rows to compare, and the one before them, which has the latest time so far."""
-    return Part(name.removeprefix("#"), max(rows.start, 1), rows.count)
+            is_searchable = extent == found
+        return is_searchable and digest == due.digest

@@ -1,6 +1,6 @@
 """Reads a run of the log, and compares what the store holds with the auditor's own state."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from events.progress import Progress
 from events.read_models.models import ReadModels
@@ -10,8 +10,10 @@ from service.audit.checkpoint_checks import CheckpointChecks
 from service.audit.closes.checks import CloseChecks
 from service.audit.closes.reading import Closes
 from service.audit.derived_state import DerivedState
+from service.audit.index_checks import IndexChecks, Listed, sound_indexes
 from service.audit.model_checks import ModelChecks
 from service.audit.rules.findings import Findings
+from service.audit.second_process import SecondProcess
 from service.audit.tlog_checks import TlogChecks
 from service.commands.handler import CommandHandler
 from service.signing.claims import Checkpoint
@@ -41,7 +43,14 @@ class StoreAudit:
         self.checkpoints = CheckpointChecks(self._log, closes.keys, kept, auditor, findings)
         self.closes = CloseChecks(closes, auditor, findings)
         self._tlog = TlogChecks(self._log, auditor.walk.start, findings)
+        self._sound_indexes: Callable[[], dict[str, Listed]] = dict
         self.position = auditor.walk.start
+
+    def share_with(self, second: SecondProcess, end: int) -> None:
+        """Starts the work that needs no auditor. Call it before reading a whole log, to `end`."""
+        self.models.share_with(second)
+        self._tlog.share_with(second, end)
+        self._sound_indexes = second.start(sound_indexes, end)
 
     def read(self, until: int, progress: Progress) -> None:
         start = self._auditor.walk.start
@@ -65,7 +74,11 @@ class StoreAudit:
         self.closes.finish(end)
         self._tlog.finish()
         store_checks.check_end(self._log, end, self.findings)
-        store_checks.check_streams(self._log, walk, end, self.findings, every=not walk.start)
+        indexes = IndexChecks(self._log, walk, end, self.findings, self._sound_indexes())
+        if walk.start:
+            indexes.check_touched()
+        else:
+            indexes.check_all()
         self._derived_state.finish()
         walk.finish(end)  # last, since it forgets the tables
 
@@ -76,7 +89,7 @@ class StoreAudit:
         walk.reach(end)
         self.checkpoints.reach(end)
         self.closes.step(end)
-        store_checks.check_streams(self._log, walk, end, self.findings, every=False)
+        IndexChecks(self._log, walk, end, self.findings, {}).check_touched()
         self._derived_state.stop()
 
     def note_model_differences(self) -> None:

@@ -49,7 +49,7 @@ def _adjustments(content: bytes) -> Any:
 
 
 # By the start of the name. A row list's name has a `#` in front, as it has in the store.
-READERS: dict[str, Callable[[bytes], Any]] = {
+_READERS: dict[str, Callable[[bytes], Any]] = {
     "#ledger/player/": msgspec.json.decode,
     "#ledger/table/": msgspec.json.decode,
     "#rounds/table/": _round,
@@ -62,3 +62,8 @@ READERS: dict[str, Callable[[bytes], Any]] = {
     "disputes/open/": int,
     "adjustments/": _adjustments,
 }
+
+
+def reader_of(name: str) -> Callable[[bytes], Any] | None:
+    """Returns None for a document or row list that the auditor does not work out."""
+    return next((read for start, read in _READERS.items() if name.startswith(start)), None)

@@ -1,11 +1,13 @@
 """Compares the whole log with the newest checkpoint of the transparency log."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from events.commit import Entry
 from events.log import Log
 from service.audit.rules.findings import Findings
-from service.audit.store_checks import suppress_damage
+from service.audit.second_process import SecondProcess
+from service.audit.store_checks import pages, suppress_damage
 from service.tlog.checkpoint import Checkpoint, parse_checkpoint
 from service.tlog.errors import Malformed
 from service.tlog.merkle import CompactRange
@@ -25,17 +27,39 @@ class TlogChecks:
         with suppress_damage(), suppress(Malformed):
             if not start and (note := TreeStore(log).load().checkpoint):
                 self._due = parse_checkpoint(note)
+        self._grows_to = self._due.size if self._due else 0
+        self._root: Callable[[], bytes] = self._tree.root
+
+    def share_with(self, second: SecondProcess, end: int) -> None:
+        """Has the root worked out meanwhile, so that `step` has nothing to do."""
+        if self._due:
+            self._root, self._grows_to = second.start(_root_of, min(self._due.size, end)), 0
 
     def step(self, entry: Entry) -> None:
-        if self._due and entry.position <= self._due.size:
-            with suppress(ValueError):  # the root then differs
-                self._tree.append(bytes.fromhex(entry.hash))
+        if entry.position <= self._grows_to:
+            _append(self._tree, entry)
 
     def finish(self) -> None:
         """Call it at the log's end."""
-        if self._due and self._due.root != self._tree.root():
+        if self._due and self._due.root != self._root():
             detail = (
                 f"The log does not begin with the {self._due.size:,} commits of the transparency "
                 "log's newest checkpoint: one of them is changed or lost."
             )
             self._findings.note("checkpoint_mismatch", detail, self._due.size)
+
+
+def _root_of(log: Log, size: int) -> bytes:
+    tree = CompactRange()
+    for page in pages(log, size, Findings()):
+        for entry in page:
+            _append(tree, entry)
+    return tree.root()
+
+
+def _append(tree: CompactRange, entry: Entry) -> None:
+    try:
+        leaf = bytes.fromhex(entry.hash)
+    except ValueError:
+        return  # the root then differs
+    tree.append(leaf)

@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
 
 from service.audit.log_audit import Audit, audit_log
+from service.audit.rules.findings import Findings
+from service.audit.second_process import second_process
+from service.audit.store_checks import recorded_end
 from service.audit.telling import finding_lines, void_lines
 from service.audit.verdicts import note_verdict
 from service.cli.output import print_result
@@ -15,13 +19,14 @@ from service.process import flags
 from service.settings import SetupError
 from service.signing import jws
 from service.signing.claims import CHECKPOINT, MAX_FILE_BYTES, Checkpoint, tokens_in
-from service.startup import visit
+from service.startup import reopen_house, visit
 from service.text.files import read_text
 from service.tlog.checkpoint import looks_like_checkpoint
 from service.tlog.fields import clean
 
 FILE = click.Path(path_type=Path)
 LATEST = 10**18  # past any position
+LONG_LOG = 5000  # commits; a shorter log gains too little from a second process
 
 
 def _position(context: click.Context, option: click.Parameter, text: str | None) -> int:
@@ -67,13 +72,16 @@ def command(
     can go on meanwhile. Exits with 1 if a finding stands that no adjustment has corrected.
     """
     given = jws.read_jwks(keys) if keys else None
-    with visit(flags.config(data_dir=data_dir)) as house:
+    config = flags.config(data_dir=data_dir)
+    with visit(config) as house:
         trusted = given or jws.published_keys(house.keyring)
         signed = [each for file in files for each in _checkpoints(file, trusted)]
         kept = [each.claims for each in signed if each]
-        with progress_bar("Auditing") as progress:
+        is_long = not start and recorded_end(house.log, Findings()) >= LONG_LOG
+        forking = second_process(lambda: reopen_house(config).log) if is_long else nullcontext()
+        with forking as second, progress_bar("Auditing") as progress:  # the bar has a thread
             audit = audit_log(
-                house.handler, house.projector, house.keyring, None, progress, kept, start
+                house.handler, house.projector, house.keyring, None, progress, kept, start, second
             )
         passed = sum(checkpoint.position < audit.from_position for checkpoint in kept)
         all_kept = bool(kept) and not passed
