@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import click
 
 from tests.benchmarks import (
+    audit,
     backup,
     commands,
     daily_reports,
@@ -34,7 +35,7 @@ BENCHMARKS = {
     "commands": commands.measure,
     "reading": history.measure_reading,
     "rebuild": history.measure_rebuild,
-    "audit": history.measure_audit,
+    "audit": audit.measure,
     "reports": daily_reports.measure,
     "closes": idle_streams.measure,
     "backup": backup.measure,

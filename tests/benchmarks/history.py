@@ -1,7 +1,6 @@
-"""Reading, rebuilding and auditing a long log."""
+"""Reading and rebuilding a long log."""
 
 import random
-import re
 import time
 from contextlib import ExitStack, closing
 from functools import partial
@@ -30,22 +29,6 @@ def measure_reading(options):
 def measure_rebuild(options):
     whole = {"`redfelt rebuild`, which also compares old and new": _rebuild_and_compare}
     return _compare(options, "Rebuilding", _project_ours, _project_theirs, 2, whole)
-
-
-def measure_audit(options):
-    size, rng, events = 3000 if options.quick else 1_000_000, random.Random(0), 0
-    with empty_casino(options) as casino:
-        for number, game in enumerate(audit.GAMES):
-            casino.full_table(f"t{number}", game)
-        while events < size:
-            events += audit.play(casino, f"t{rng.randrange(len(audit.GAMES))}", rng)
-        lines = [audit.measure(casino) for _ in range(min(options.runs, 2))]
-    found = [re.search(r"([\d.]+) s \(.* (\d+) MB", line) for line in lines]
-    figures = [
-        Figure("Time", "s", [float(match[1]) for match in found], ("under", 60)),
-        Figure("Peak memory", "MB", [float(match[2]) for match in found], ("under", 200)),
-    ]
-    return Findings("Audit", figures, lines[:1])
 
 
 def _compare(options, title, ours, theirs, target, others=None):

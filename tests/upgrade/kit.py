@@ -9,9 +9,10 @@ from tests.running import ROOT, eventually
 RELEASE = "790d0bf"
 
 
-def check_out_1_0_0(folder):
+def check_out_1_0_0(folder, *more):
     """Gives the folder, for PYTHONPATH. Python looks in the current folder first, so leave ROOT."""
-    saving = ["git", "-C", ROOT, "archive", RELEASE, "casino", "events", "service", "workers"]
+    packages = ["casino", "events", "service", "workers", *more]
+    saving = ["git", "-C", ROOT, "archive", RELEASE, *packages]
     try:
         saved = subprocess.run(saving, capture_output=True, check=True).stdout
     except (OSError, subprocess.CalledProcessError):
