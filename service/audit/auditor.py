@@ -144,7 +144,3 @@ class Auditor:
                 self.states.step(entry)
         if stream in heads and clock.STREAM in heads:
             clock.apply_last_correction(heads[stream], heads[clock.STREAM])
-
-
-def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()

@@ -27,7 +27,7 @@ CLAIMS_AT_ONCE = 1000
 _AGGREGATE_TYPES: dict[str, AggregateType[Any, Any]] = {TABLES.prefix: TABLES, **FOLDED}
 
 
-class DerivedState:
+class DerivedStateChecks:
     """Create it before reading the log's position, so that no snapshot is newer than that.
 
     From a close, it reads only the snapshots of the streams that have commits since.

@@ -21,7 +21,7 @@ from service.audit.evidence_file import (
     Statement,
     records_digest,
 )
-from service.audit.round_audit import commits_between
+from service.audit.round_audit import commits_between, with_previous
 from service.audit.round_records import RoundRecords
 from service.audit.rules import chains, wallets
 from service.audit.rules import stored as e
@@ -82,8 +82,8 @@ def write_evidence(
             if entry.stream.startswith(prefix):
                 yield entry
 
-    # The family is complete once the rounds are written, before any movement is.
-    tables = _Family(scope.table, span.state.copies)
+    # Writing the rounds finds every copy of the table, which the movements then need.
+    tables = _TableAndCopies(scope.table, span.state.copies)
     picked = tables.pick(scan("table/", 0))
     commits = (each for entry in picked for each in (*span.lead_in(entry.stream), entry))
     rounds = _finished(log, commits, scope, writer.withhold)
@@ -92,7 +92,7 @@ def write_evidence(
     return writer.sign(msgspec.structs.replace(scope, position=end), None)
 
 
-class _Family:
+class _TableAndCopies:
     """A table and its copies, or with no table, all of them."""
 
     def __init__(self, table: str | None, originals: Mapping[str, str]) -> None:
@@ -103,7 +103,7 @@ class _Family:
         return self._table is None or id in self._ids
 
     def pick(self, entries: Iterable[Entry]) -> Iterator[Entry]:
-        """Yields the commits of the family's tables, and learns of each copy as it is created."""
+        """Yields the commits of these tables, and learns of each copy as it is created."""
         for entry in entries:
             id = entry.stream.removeprefix("table/")
             if id not in self and b'"copy_of":' in entry.body:
@@ -121,12 +121,8 @@ def _round(log: Log, table: str, number: int, first: int, last: int) -> Evidence
     The last one also opens the next round, so it holds that round's commitment and nonce. Neither
     reveals a card without the master key, and bets and deals have commits of their own.
     """
-    previous, entries = commits_between(log, f"table/{table}", first, last)
-    commits = []
-    for entry in entries:
-        commits.append(EvidenceCommit.of(previous, entry))
-        previous = entry.hash
-    return EvidenceRound(table, number, commits)
+    commits = with_previous(*commits_between(log, f"table/{table}", first, last))
+    return EvidenceRound(table, number, [EvidenceCommit.of(*each) for each in commits])
 
 
 def _finished(
@@ -156,7 +152,7 @@ def _finished(
 
 
 def _movements(
-    entries: Iterable[Entry], span: Span, scope: Scope, tables: _Family
+    entries: Iterable[Entry], span: Span, scope: Scope, tables: _TableAndCopies
 ) -> Iterator[EvidenceCommit]:
     hashes: dict[str, str] = {}
     for entry in entries:

@@ -65,7 +65,7 @@ def audit_log(
     """
     log, generations, scope = handler.log, projector.generations, scope or Scope()
     closes = Closes(log, keyring)
-    auditor = _auditor(log, closes, scope, start, handler.clock())
+    auditor = _load_auditor(log, closes, scope, start, handler.clock())
     frozen = generations.live().frozen([*SORTED_SETS, *lobby.sorted_sets()])
     with frozen as models, closing(auditor.walk) as walk:
         # In this order, so that the log reaches at least as far as the read models.
@@ -74,7 +74,7 @@ def audit_log(
         walk.dates.set_now(handler.clock())  # play went on while the close was loaded
         if second and start == 0:
             audit.share_with(second, end)
-        stop = end if start == 0 else _stop(closes, scope, walk.start, end)
+        stop = end if start == 0 else _last_to_read(closes, scope, walk.start, end)
         audit.read(stop, progress)
         if stop < end and _is_settled(auditor):
             audit.stop()
@@ -108,7 +108,7 @@ def audit_log(
     )
 
 
-def _auditor(log: Log, closes: Closes, scope: Scope, start: int | None, now: int) -> Auditor:
+def _load_auditor(log: Log, closes: Closes, scope: Scope, start: int | None, now: int) -> Auditor:
     """Loads the nearest close that can be used, or begins at the log's start."""
     if start == 0:
         return Auditor(log, scope, now)
@@ -120,7 +120,7 @@ def _auditor(log: Log, closes: Closes, scope: Scope, start: int | None, now: int
     return Auditor.nearest(log, closes, candidates, scope, now)
 
 
-def _stop(closes: Closes, scope: Scope, start: int, end: int) -> int:
+def _last_to_read(closes: Closes, scope: Scope, start: int, end: int) -> int:
     """Returns the position of the close that ends the period, or `end` if the audit must read on.
 
     It reads on from the newest close, to compare the read models as they are now. It also does so

@@ -1,6 +1,6 @@
 """Audits one round, without the rest of its table's history."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 
 from msgspec import UNSET, Struct, UnsetType
@@ -39,11 +39,11 @@ def examine(log: Log, found: FoundRound) -> tuple[Findings, list[tuple[str, Entr
     with closing(Walk(findings)) as walk:
         try:
             first, last = found.round.first_version, found.last_version
-            walk.one_round(number, *commits_between(log, f"table/{found.table.id}", first, last))
+            walk.check_round(number, *commits_between(log, f"table/{found.table.id}", first, last))
             paid_wrongly = {each.player for each in findings.kept if each.corrected is False}
             for player in sorted(filter(None, paid_wrongly)):
                 for previous, entry in adjustments_for(log, player, found.table.id, number):
-                    walk.one_movement(previous, entry)
+                    walk.check_movement(previous, entry)
                     adjustments.append((previous, entry))
         except LogDamaged as error:
             findings.add(Finding("missing_commit", str(error), id))
@@ -57,10 +57,20 @@ def commits_between(log: Log, stream: str, first: int, last: int) -> tuple[str, 
 
 
 def adjustments_for(log: Log, player: str, table: str, number: int) -> Iterator[tuple[str, Entry]]:
-    stream, previous = f"player/{player}", GENESIS
-    for entry in log.scan_stream(stream, 0, version_of(log.head(stream))):
+    """Yields a player's adjustments for a round, each after the hash before it."""
+    for previous, entry in whole_stream(log, f"player/{player}"):
         if _ADJUSTED in entry.body and any(
             (event.table, event.round) == (table, number) for event in wallets.only_money(entry)
         ):
             yield previous, entry
+
+
+def whole_stream(log: Log, stream: str) -> Iterator[tuple[str, Entry]]:
+    return with_previous(GENESIS, log.scan_stream(stream, 0, version_of(log.head(stream))))
+
+
+def with_previous(previous: str, entries: Iterable[Entry]) -> Iterator[tuple[str, Entry]]:
+    """Pairs each commit of a stream with the hash before it."""
+    for entry in entries:
+        yield previous, entry
         previous = entry.hash

@@ -5,13 +5,11 @@ from msgspec.structs import replace
 
 from casino.dispute.state import Dispute
 from casino.event import STAFF
-from events.append import version_of
-from events.commit import GENESIS
 from events.log import Log
 from events.read_models.models import ReadModels
 from events.read_models.pagination import Window
 from service.audit.evidence_file import EvidenceCommit
-from service.audit.round_audit import adjustments_for, examine
+from service.audit.round_audit import adjustments_for, examine, whole_stream
 from service.clock.sources import MAX_AHEAD_MS
 from service.commands.aggregate_types import DISPUTES
 from service.commands.refused import RefusedActions
@@ -64,8 +62,4 @@ def _disputes(models: ReadModels, found: FoundRound) -> list[Dispute]:
 
 
 def _commits(log: Log, dispute: Dispute) -> list[EvidenceCommit]:
-    stream, previous, commits = DISPUTES.stream(dispute.id), GENESIS, []
-    for entry in log.scan_stream(stream, 0, version_of(log.head(stream))):
-        commits.append(EvidenceCommit.of(previous, entry))
-        previous = entry.hash
-    return commits
+    return [EvidenceCommit.of(*each) for each in whole_stream(log, DISPUTES.stream(dispute.id))]

@@ -9,7 +9,7 @@ from service.audit.auditor import Auditor
 from service.audit.checkpoint_checks import CheckpointChecks
 from service.audit.closes.checks import CloseChecks
 from service.audit.closes.reading import Closes
-from service.audit.derived_state import DerivedState
+from service.audit.derived_state import DerivedStateChecks
 from service.audit.index_checks import IndexChecks, Listed, sound_indexes
 from service.audit.model_checks import ModelChecks
 from service.audit.rules.findings import Findings
@@ -38,7 +38,7 @@ class StoreAudit:
         """Unless the `models` are `frozen`, they may move on while they are compared."""
         self._log, self._auditor = handler.log, auditor
         self.findings = findings = Findings()
-        self._derived_state = DerivedState(handler, auditor, findings)
+        self._derived_state = DerivedStateChecks(handler, auditor, findings)
         self.models = ModelChecks(models, auditor.expected, auditor.states, frozen)
         self.checkpoints = CheckpointChecks(self._log, closes.keys, kept, auditor, findings)
         self.closes = CloseChecks(closes, auditor, findings)

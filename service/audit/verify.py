@@ -25,7 +25,7 @@ from service.signing import jws
 from service.signing.claims import RECEIPT, Receipt
 
 
-class Verdict(Struct, frozen=True):
+class EvidenceVerdict(Struct, frozen=True):
     """The result of `verify`. Without a good signature it has no `statement` or `signer`.
 
     Evidence is never `complete`: nothing in it shows what the house left out.
@@ -51,7 +51,9 @@ class Verdict(Struct, frozen=True):
     story: list[str] = []
 
 
-def verify(evidence: Evidence, keys: jws.PublicKeys | None, tokens: Sequence[str] = ()) -> Verdict:
+def verify(
+    evidence: Evidence, keys: jws.PublicKeys | None, tokens: Sequence[str] = ()
+) -> EvidenceVerdict:
     """Checks the signature and audits the rounds. `tokens` are receipts, which must match."""
     findings = Findings()
     signed = _signature(evidence, keys, findings)
@@ -65,7 +67,7 @@ def verify(evidence: Evidence, keys: jws.PublicKeys | None, tokens: Sequence[str
             for receipt in receipts.pop(round.id, ()):
                 matched += _matches(receipt, round, played, findings)
         for commit in (*evidence.movements, *evidence.disputes):
-            walk.one_movement(commit.previous, commit.entry)
+            walk.check_movement(commit.previous, commit.entry)
     for id in receipts:
         findings.add(Finding("receipt_mismatch", "The receipt's round is not in the file.", id))
     if signed:
@@ -73,7 +75,7 @@ def verify(evidence: Evidence, keys: jws.PublicKeys | None, tokens: Sequence[str
         _check_sequence(evidence.rounds, opened_in, signed.claims, findings)
     _check_awards(evidence, findings)
     assurance = _assurance(evidence, signed, findings, matched)
-    return Verdict(
+    return EvidenceVerdict(
         ok=findings.ok,
         signer=signed.kid if signed else None,
         signer_confirmed=bool(signed and signed.confirmed),
@@ -161,7 +163,7 @@ def _audit(walk: Walk, round: EvidenceRound) -> Round[Any] | None:
     played = None
     if {commit.stream for commit in round.commits} == {f"table/{round.table}"}:
         entries = (commit.entry for commit in round.commits)
-        table = walk.one_round(round.number, round.commits[0].previous, entries)
+        table = walk.check_round(round.number, round.commits[0].previous, entries)
         played = table.last_round if table else None
     if played is None or played.id != round.id:
         detail = "The file does not hold the round from its opening to its end."

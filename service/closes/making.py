@@ -12,7 +12,7 @@ from events.progress import Progress
 from events.recovery.loss_detection import DataLossDetector
 from events.subscription import Subscription
 from service.audit import store_checks
-from service.audit.auditor import DERIVED_SCHEMA, Auditor, digest
+from service.audit.auditor import DERIVED_SCHEMA, Auditor
 from service.audit.checkpoint_checks import CheckpointChecks
 from service.audit.closes.checks import CloseChecks
 from service.audit.closes.reading import Closes, name_of
@@ -24,6 +24,7 @@ from service.audit.closes.records import (
     STREAM,
     Close,
     CloseSigned,
+    digest,
     in_order_since,
 )
 from service.audit.rules import saved

@@ -7,9 +7,9 @@ from events.files import Files
 from events.log import Log
 from events.progress import Progress
 from service.audit import store_checks
-from service.audit.auditor import Auditor, digest
+from service.audit.auditor import Auditor
 from service.audit.closes.reading import Closes
-from service.audit.closes.records import Close
+from service.audit.closes.records import Close, digest
 from service.audit.rules.findings import Findings
 from service.signing.keyring import Keyring
 

@@ -1,4 +1,4 @@
-"""The rolling recheck: audits a little of the old history each day, round and round."""
+"""The rolling recheck: audits some old history each day, and starts again at the end."""
 
 from contextlib import closing
 
@@ -11,9 +11,16 @@ from events.log import Log
 from events.progress import Progress
 from service.audit import store_checks
 from service.audit.auditor import Auditor
-from service.audit.closes.checks import ANOTHER_LOG
 from service.audit.closes.reading import Closes
-from service.audit.closes.records import ALL, CLOSE_JOBS, CLOSES, Close, Damage, HistoryRechecked
+from service.audit.closes.records import (
+    ALL,
+    ANOTHER_LOG,
+    CLOSE_JOBS,
+    CLOSES,
+    Close,
+    Damage,
+    HistoryRechecked,
+)
 from service.audit.rules.findings import Findings
 from service.audit.store_audit import StoreAudit
 from service.closes import schedule

@@ -2,13 +2,18 @@
 
 from collections.abc import Iterator
 
-from service.audit.auditor import DERIVED_SCHEMA, Auditor, digest
+from service.audit.auditor import DERIVED_SCHEMA, Auditor
 from service.audit.closes.reading import Closes, name_of
-from service.audit.closes.records import Close, in_order_since
+from service.audit.closes.records import (
+    ANOTHER_LOG,
+    WRONG_PREVIOUS,
+    WRONG_STATE,
+    Close,
+    digest,
+    in_order_since,
+)
 from service.audit.rules import saved
 from service.audit.rules.findings import Findings
-
-ANOTHER_LOG = "was signed over another log: a commit that it covers is changed or lost"
 
 
 class CloseChecks:
@@ -52,7 +57,7 @@ class CloseChecks:
             return ANOTHER_LOG
         if close.number == (previous.number if previous else 0) + 1:
             if close.previous != (previous and name_of(self._closes.record_of(previous))):
-                return "does not name the close before it"
+                return WRONG_PREVIOUS
             if auditor.times.added not in (None, (close.earliest, close.latest)):
                 return "misstates the times of the commits that it adds"
             since = in_order_since(previous, close.number, close.earliest, close.latest)
@@ -69,7 +74,7 @@ class CloseChecks:
         auditor = self._auditor
         state, derived = auditor.save()
         if digest(state) != close.state.sha256:
-            return "does not hold the balances, rounds and findings that the log leads to"
+            return WRONG_STATE
         if close.derived_schema == DERIVED_SCHEMA and digest(derived) != close.derived.sha256:
             return "does not hold the derived state that the log leads to"
         if close.finding_count < auditor.findings.count or (close.ok and not auditor.findings.ok):

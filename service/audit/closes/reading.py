@@ -1,6 +1,5 @@
 """Finds the close that a period's work can start from, and the position where it can stop."""
 
-import hashlib
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -16,7 +15,7 @@ from events.commit import Entry
 from events.errors import LogDamaged, raise_if_unavailable
 from events.files import File, FileDamaged, Files
 from events.log import Log
-from service.audit.closes.records import CLOSE, CLOSES, STREAM, Close, CloseSigned, Previous
+from service.audit.closes.records import CLOSE, CLOSES, STREAM, Close, CloseSigned, Previous, digest
 from service.audit.rules import saved
 from service.audit.rules.findings import Finding
 from service.signing import jws
@@ -219,4 +218,4 @@ def time_of(entry: Entry) -> int | None:
 
 def name_of(record: CloseSigned) -> Previous:
     """How the next close names this one."""
-    return Previous(record.position, hashlib.sha256(record.jws.encode()).hexdigest())
+    return Previous(record.position, digest(record.jws.encode()))

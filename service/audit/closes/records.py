@@ -1,5 +1,6 @@
 """What the log records of closes: the signed closes, requests for one, and rechecks."""
 
+import hashlib
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -13,6 +14,11 @@ from service.audit.rules.findings import Finding
 CLOSE = "redfelt-close+jwt"
 MAX_LISTED = 20  # findings in a close's claims; its file has the rest
 ALL = "all"
+
+# What the audit of a store and that of an export both find. Each completes "Close 7 ...".
+ANOTHER_LOG = "was signed over another log: a commit that it covers is changed or lost"
+WRONG_PREVIOUS = "does not name the close before it"
+WRONG_STATE = "does not hold the balances, rounds and findings that the log leads to"
 
 
 class Previous(Struct, frozen=True):
@@ -54,8 +60,13 @@ class Close(Struct, frozen=True):
         return all(last < start or (end is not None and first >= end) for first, last in self.times)
 
 
+def digest(content: bytes | bytearray) -> str:
+    """Returns the hash by which a close names its files and the close before it."""
+    return hashlib.sha256(content).hexdigest()
+
+
 def in_order_since(previous: Close | None, number: int, earliest: int, latest: int) -> int:
-    """Works out that claim. It lets a search by time skip closes, however the clocks behaved."""
+    """Returns a close's `in_order_since`, which lets a search by time skip closes."""
     if previous is None or previous.number != number - 1:
         return number
     went_back = earliest < previous.earliest or latest < previous.latest

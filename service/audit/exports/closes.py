@@ -1,7 +1,5 @@
 """Loads the close that an export opens with, and works out each later one again."""
 
-import hashlib
-import re
 from collections.abc import Iterator
 
 import msgspec
@@ -10,7 +8,17 @@ from msgspec.structs import replace
 
 from events.commit import GENESIS, Entry, chain
 from service.audit.closes.reading import name_of
-from service.audit.closes.records import CLOSE, STREAM, Close, CloseSigned, Previous
+from service.audit.closes.records import (
+    ANOTHER_LOG,
+    CLOSE,
+    STREAM,
+    WRONG_PREVIOUS,
+    WRONG_STATE,
+    Close,
+    CloseSigned,
+    Previous,
+    digest,
+)
 from service.audit.exports import records as r
 from service.audit.exports.reading import Reader
 from service.audit.exports.tree import TreeChecks
@@ -21,7 +29,6 @@ from service.audit.rules.walk import Walk
 from service.signing import jws
 
 _RECORDS = msgspec.json.Decoder(e.Commit[CloseSigned])
-_HASH = re.compile("[0-9a-f]{64}")
 
 
 class CloseSummary(Struct, frozen=True):
@@ -104,16 +111,13 @@ class CloseChecks:
         if close.position != walk.position:
             return f"covers position {close.position}, and the file puts it at {walk.position}"
         if (close.number - 1, close.previous) != self._previous:
-            return "does not name the close before it"
+            return WRONG_PREVIOUS
         if self.running is None:
             return None
         if (close.hash, close.commit_hash) != (self.running, self._last_hash):
-            return "was signed over another log: a commit that it covers is changed or lost"
-        if (
-            close.format == saved.FORMAT
-            and _digest(saved.encode(walk.save())) != close.state.sha256
-        ):
-            return "does not hold the balances, rounds and findings that the log leads to"
+            return ANOTHER_LOG
+        if close.format == saved.FORMAT and digest(saved.encode(walk.save())) != close.state.sha256:
+            return WRONG_STATE
         return None
 
     def _read(self, line: r.RecordedClose) -> tuple[CloseSigned, Close]:
@@ -122,7 +126,7 @@ class CloseChecks:
             close = jws.verify(record.jws, CLOSE, Close, None).claims
         except (*e.UNREADABLE, jws.BadSignature):
             self._reader.refuse_line("does not hold a signed close")
-        if not _HASH.fullmatch(close.hash):
+        if not e.HEX_256.fullmatch(close.hash):
             self._reader.refuse_line("holds a close with no hash")
         hash = chain(line.previous, line.body.encode())
         if not self._tree.includes(line.position, hash, line.proof):
@@ -148,7 +152,7 @@ class CloseChecks:
             if not isinstance(part := next(lines, None), r.StatePart):
                 self._reader.refuse_line("should hold more of the opening close's state")
             content += part.content
-        if _digest(content) != close.state.sha256:
+        if digest(content) != close.state.sha256:
             self._note(close, "was signed for other opening balances than the file's")
         try:
             return saved.decode(bytes(content))
@@ -164,7 +168,3 @@ class CloseChecks:
 
     def _note(self, close: Close, fault: str) -> None:
         self._findings.note("wrong_close", f"Close {close.number} {fault}.", close.position)
-
-
-def _digest(content: bytes | bytearray) -> str:
-    return hashlib.sha256(content).hexdigest()

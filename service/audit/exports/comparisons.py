@@ -53,7 +53,7 @@ class _Difference(Struct, frozen=True):
 
 
 class Comparisons:
-    """Is given the export's commits in order, and has all its `results` after `finish`."""
+    """Compares what was kept with each commit in turn. `results` is complete after `finish`."""
 
     def __init__(
         self,

@@ -9,8 +9,8 @@ from service.audit.assurance import assurance_lines, signer_lines
 from service.audit.exports.closes import CloseSummary
 from service.audit.exports.comparisons import Comparison
 from service.audit.exports.records import Statement
+from service.audit.finding_text import finding_lines, void_lines
 from service.audit.rules.findings import Finding, VoidedRound
-from service.audit.telling import finding_lines, void_lines
 from service.tlog.checkpoint import Checkpoint
 from service.tlog.fields import encode
 from service.tlog.policy import Policy

@@ -1,6 +1,5 @@
 """Plays a receipt's round again, with the auditor's own rules."""
 
-import hashlib
 import re
 from itertools import zip_longest
 from typing import Any
@@ -10,6 +9,7 @@ import msgspec
 from service.audit.receipts.hidden_cards import HiddenCards
 from service.audit.rules import betting
 from service.audit.rules import stored as e
+from service.audit.rules.cards import committed_seed
 from service.audit.rules.findings import Fault, Finding, Findings
 from service.audit.rules.red_carpet.round import RedCarpetRound
 from service.audit.rules.round import Round, Seat
@@ -22,23 +22,15 @@ MAX_FINDINGS = 20
 # A receipt does not say when an event happened, who sent it, or what each seat had left.
 _NOT_KNOWN = frozenset({"wrong_author", "late_action", "early_default", "wrong_deadline"})
 _ROUND = re.compile("(.{1,255})/([1-9][0-9]{0,17})")
-_SEED = re.compile("[0-9a-f]{64}")
 _CLIENT_SEED = re.compile("[A-Za-z0-9_-]{1,64}")
-
-
-def revealed_seed(receipt: Receipt) -> bytes | None:
-    """Returns the server seed, if it is shown and is the one that was committed to."""
-    if not _SEED.fullmatch(receipt.server_seed or ""):
-        return None
-    seed = bytes.fromhex(receipt.server_seed or "")
-    return seed if hashlib.sha256(seed).hexdigest() == receipt.commitment else None
 
 
 class Replay:
     """`findings` holds the first few. `round` is None if the receipt's terms cannot be read."""
 
     def __init__(self, receipt: Receipt) -> None:
-        self._receipt, self._seed = receipt, revealed_seed(receipt)
+        self._receipt = receipt
+        self._seed = committed_seed(receipt.server_seed, receipt.commitment)
         self._players = {result.seat: result.player for result in receipt.results}
         self.findings: list[Finding] = []
         self.round: Round[Any] | None = None

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from service.audit.assurance import assurance_lines
+from service.audit.finding_text import finding_lines
 from service.audit.rules.findings import MAX_DETAIL, Code, Finding
-from service.audit.telling import finding_lines
 from service.signing.claims import ReceiptResult
 
 
@@ -34,7 +34,7 @@ class ReceiptVerdict(Struct):
         return self.finding_count > 0
 
     def could_not_check(self, sentence: str) -> None:
-        """For a check that was asked for, or a casino could pass it by leaving out the proof."""
+        """Fails a check that was asked for, or a casino could pass it by leaving out the proof."""
         self.not_proved.append(sentence)
         self.unchecked.append(sentence)
         self.ok = False

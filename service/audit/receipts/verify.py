@@ -1,13 +1,14 @@
-"""Verifies a receipt: its signature, its commitment, its cards, its payout, and its place."""
+"""Verifies a receipt: its signature, its commitment, its cards, its payout and its inclusion."""
 
 from collections.abc import Sequence
 
 from service.audit.assurance import STILL_TRUSTED
 from service.audit.receipts.files import SavedReceipt
+from service.audit.receipts.inclusion import check_inclusion
 from service.audit.receipts.own_bet import check_own_bet
-from service.audit.receipts.place import check_place
-from service.audit.receipts.replay import Replay, revealed_seed
+from service.audit.receipts.replay import Replay
 from service.audit.receipts.verdict import ReceiptVerdict
+from service.audit.rules.cards import committed_seed
 from service.audit.rules.red_carpet.round import RedCarpetRound
 from service.settings import SetupError
 from service.signing import jws
@@ -33,19 +34,19 @@ def verify_receipt(
     receipt = signed.claims
     verdict.round, verdict.currency = receipt.round, receipt.currency
     verdict.results = receipt.results
-    _tell_signer(signed, verdict)
+    _report_signer(signed, verdict)
     _check_commitments(receipt, saved.commitments, keys, verdict)
     check_own_bet(receipt, saved, verdict)
     if receipt.settings is None:
         _check_seed_alone(receipt, saved, verdict)
     else:
         _check_play(receipt, verdict)
-    check_place(signed, saved, keys, policy, checkpoints, verdict)
+    check_inclusion(signed, saved, keys, policy, checkpoints, verdict)
     verdict.not_proved.append(STILL_TRUSTED)
     return verdict
 
 
-def _tell_signer(signed: jws.Signed[Receipt], verdict: ReceiptVerdict) -> None:
+def _report_signer(signed: jws.Signed[Receipt], verdict: ReceiptVerdict) -> None:
     verdict.signer, verdict.signer_confirmed = signed.kid, signed.confirmed
     verdict.retired_at = signed.retired_at
     if signed.confirmed:
@@ -115,7 +116,7 @@ def _compare(commitment: Commitment, receipt: Receipt, verdict: ReceiptVerdict) 
 
 
 def _check_seed_alone(receipt: Receipt, saved: SavedReceipt, verdict: ReceiptVerdict) -> None:
-    if revealed_seed(receipt):
+    if committed_seed(receipt.server_seed, receipt.commitment):
         verdict.proved.append("The server seed is the one that the commitment names.")
     elif receipt.commitment and (receipt.server_seed or receipt.status == "settled"):
         verdict.note("wrong_seed", "The seed shown is not the one that the round committed to.")

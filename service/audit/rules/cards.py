@@ -1,15 +1,24 @@
 """The deck and the verifiable shuffle."""
 
+import hashlib
 import hmac
 import struct
 from collections.abc import Iterator, Sequence
 from itertools import count
 
-from service.audit.rules.stored import Cards
+from service.audit.rules.stored import HEX_256, Cards
 
 RANKS = "23456789TJQKA"
 DECK = tuple(rank + suit for suit in "cdhs" for rank in RANKS)
 RANK = {card: RANKS.index(card[0]) for card in DECK}
+
+
+def committed_seed(server_seed: str | None, commitment: str | None) -> bytes | None:
+    """Returns the server seed, if it is shown and is the one that was committed to."""
+    if server_seed is None or not HEX_256.fullmatch(server_seed):
+        return None
+    seed = bytes.fromhex(server_seed)
+    return seed if hashlib.sha256(seed).hexdigest() == commitment else None
 
 
 def words(seed: bytes, round_id: str, hand: int, client_seeds: Sequence[str]) -> Iterator[int]:

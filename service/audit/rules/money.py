@@ -41,8 +41,8 @@ def moves(postings: tuple[Posting, ...], currency: str, gains: dict[str, int]) -
     unpaid = gains.copy()
     for posting in postings:
         source, target, amount = posting.source, posting.target, posting.amount
-        is_between_accounts = gains.get(source) and gains.get(target)
-        if amount <= 0 or posting.currency != currency or not is_between_accounts:
+        are_both_due_to_change = gains.get(source) and gains.get(target)
+        if amount <= 0 or posting.currency != currency or not are_both_due_to_change:
             return False
         unpaid[source] += amount
         unpaid[target] -= amount

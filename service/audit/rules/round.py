@@ -1,13 +1,12 @@
 """One round as the auditor follows it, and the checks that all games share."""
 
-import hashlib
-import re
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Generic, TypeVar
 
 from msgspec import Struct
 
 from service.audit.rules import stored as e
+from service.audit.rules.cards import committed_seed
 from service.audit.rules.findings import (
     MAX_FINDINGS,
     Code,
@@ -19,8 +18,6 @@ from service.audit.rules.findings import (
 from service.audit.rules.settings import Settings
 
 S = TypeVar("S", bound=Settings)
-
-_SEED = re.compile("[0-9a-f]{64}")
 
 
 class Seat(Struct):
@@ -205,8 +202,8 @@ class Round(ABC, Generic[S]):
             if not may_keep:
                 self.note("wrong_seed", "The round ended without showing its seed.")
             return None
-        seed = bytes.fromhex(server_seed) if _SEED.fullmatch(server_seed) else b""
-        if not seed or hashlib.sha256(seed).hexdigest() != self.opened.commitment:
+        seed = committed_seed(server_seed, self.opened.commitment)
+        if seed is None:
             self.note("wrong_seed", "The seed shown is not the one that the round committed to.")
             return None
         self.check_cards(seed)

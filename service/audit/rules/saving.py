@@ -141,5 +141,5 @@ def load_table(id: str, encoded: Raw, findings: Findings) -> Table:
 
 def _as_it_stands(table: Table) -> SavedTable:
     round = SavedRound(*_round_fields(table.round)) if table.round else None
-    *first_fields, last_start = _table_fields(table)
-    return SavedTable(*first_fields, round=round, last_start=last_start)  # type: ignore[misc]
+    fields = dict(zip(_TABLE_FIELDS, _table_fields(table), strict=True))
+    return SavedTable(**fields, round=round)

@@ -3,6 +3,7 @@
 An `isinstance` that fails is slow for a `Struct`, so code that runs for every event compares types.
 """
 
+import re
 from functools import cache
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
@@ -17,6 +18,7 @@ Status = Literal["open", "paused", "closed"]
 Wallet = Literal["internal", "operator"]
 Cards = tuple[str, ...]
 
+HEX_256 = re.compile("[0-9a-f]{64}")  # a hash, or a server seed
 UNREADABLE = (ValueError, RecursionError)
 
 

@@ -15,7 +15,7 @@ from service.audit.rules.round import Round, Seat
 from service.audit.rules.seating import Seating
 
 _ENDING = {e.PayoutMade, e.BetRefunded, e.RoundSettled, e.RoundVoided}
-_STATE_EVERYTHING = {e.TableCreated, e.RoundOpened}  # so they can be checked after damage
+_SELF_CONTAINED = {e.TableCreated, e.RoundOpened}  # these can be checked with no earlier state
 
 
 class Table(Seating):
@@ -59,7 +59,7 @@ class Table(Seating):
 
     def _event(self, event: e.Event) -> None:
         kind = type(event)
-        if not self.known and kind not in _STATE_EVERYTHING:
+        if not self.known and kind not in _SELF_CONTAINED:
             return
         if kind in _TABLE_CHECKS:
             _TABLE_CHECKS[kind](self, event)

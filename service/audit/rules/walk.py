@@ -137,7 +137,7 @@ class Walk:
         for _, table in sorted(self.tables.loaded.items()):
             table.lose_track()
 
-    def one_round(self, number: int, previous: str, entries: Iterable[Entry]) -> Table | None:
+    def check_round(self, number: int, previous: str, entries: Iterable[Entry]) -> Table | None:
         """Checks one round alone, and that the next opens with the stacks that this one left."""
         table = None
         for entry in entries:
@@ -157,7 +157,7 @@ class Walk:
         self._append.forget()
         return table
 
-    def one_movement(self, previous: str, entry: Entry) -> None:
+    def check_movement(self, previous: str, entry: Entry) -> None:
         """Checks a wallet's commit alone. It need not follow the last one seen in its stream."""
         commit, whole = chains.read(entry)
         head = self.heads.get(entry.stream)

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import click
 
+from service.audit.finding_text import finding_lines, void_lines
 from service.audit.log_audit import Audit, audit_log
 from service.audit.rules.findings import Findings
 from service.audit.second_process import second_process
 from service.audit.store_checks import recorded_end
-from service.audit.telling import finding_lines, void_lines
 from service.audit.verdicts import note_verdict
 from service.cli.output import print_result
 from service.cli.progress import progress_bar

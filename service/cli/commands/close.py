@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import click
 
 from service.audit.closes.records import Close
-from service.audit.telling import finding_lines
+from service.audit.finding_text import finding_lines
 from service.cli.output import print_result
 from service.cli.progress import progress_bar
 from service.closes.making import close_now

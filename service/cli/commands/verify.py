@@ -11,11 +11,12 @@ from service.audit.exports.kept import read_kept
 from service.audit.exports.reading import is_export, open_export
 from service.audit.exports.verdict import ExportVerdict, export_lines
 from service.audit.exports.verify import verify_export
+from service.audit.finding_text import finding_lines, void_lines
 from service.audit.receipts.files import is_receipt, read_receipt
 from service.audit.receipts.verdict import ReceiptVerdict, receipt_lines
 from service.audit.receipts.verify import verify_receipt
-from service.audit.telling import finding_lines, story_of, void_lines
-from service.audit.verify import Verdict, verify
+from service.audit.round_story import story_of
+from service.audit.verify import EvidenceVerdict, verify
 from service.cli.output import print_result
 from service.process import flags
 from service.settings import SetupError
@@ -131,7 +132,7 @@ def _tokens(receipts: Sequence[Path]) -> list[str]:
     return list(dict.fromkeys(token for path in receipts for token in receipts_in(path)))
 
 
-def _evidence_lines(verdict: Verdict) -> Iterator[str]:
+def _evidence_lines(verdict: EvidenceVerdict) -> Iterator[str]:
     yield from verdict.story
     yield from void_lines(verdict.voids)
     yield (

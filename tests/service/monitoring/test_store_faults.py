@@ -11,7 +11,7 @@ from redis import Redis, RedisError, ResponseError
 from events.errors import explained
 from service.access.keys import revoke_key
 from service.api.app import create_app
-from service.audit import checkpoint_checks, store_checks
+from service.audit import checkpoint_checks, index_checks, store_checks
 from service.audit.auditor import Auditor
 from service.audit.closes.reading import Closes
 from service.audit.rules.findings import Findings
@@ -196,11 +196,12 @@ def test_a_busy_redis_stops_an_audit_and_is_no_finding(own):
     for entry in log.scan(0, end):
         walk.step(entry)
     walk.close()
-    stream, head = next(iter(walk.heads.items()))
+    stream = next(iter(walk.heads))
     checks = [
-        lambda: store_checks.check_streams(log, walk, end, findings, every=True),
-        lambda: store_checks._is_indexed(log.scan_stream(stream, 0, 1), stream, head),
-        lambda: store_checks._is_after(log.scan_stream(stream, 0, 1), end),
+        lambda: index_checks.IndexChecks(log, walk, end, findings, {}).check_all(),
+        lambda: index_checks.sound_indexes(log, end),
+        lambda: index_checks._listed(log.scan_stream(stream, 0, 1), stream),
+        lambda: index_checks._is_after(log.scan_stream(stream, 0, 1), end),
         lambda: checkpoint_checks.CheckpointChecks(log, {}, (), auditor, findings).finish(end),
         lambda: Closes(log, casino.house.keyring),
     ]

@@ -1,7 +1,7 @@
-"""Findings, voids and a round's story, as lines of text."""
+"""Puts a round of an evidence file into sentences, with its refusals and disputes."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from casino.dispute.events import DisputeAnnotated, DisputeOpened, DisputeResolved
 from casino.event import Viewer, name_of, show
@@ -9,44 +9,9 @@ from casino.table.events import RoundOpened, SeatEvent, SeatTaken
 from casino.times import timestamp
 from events.errors import LogDamaged
 from service.audit.evidence_file import Evidence, EvidenceRound, Statement
-from service.audit.rules.findings import Basis, Finding, VoidedRound
 from service.audit.rules.walk import NONSENSE
 from service.commands.aggregate_types import DISPUTES, TABLES
 from service.text.story import Story
-
-_BASES: dict[Basis, str] = {
-    "certain": "would have got back {}",
-    "if_stood": "would have got back {} by standing",
-    "if_betting_closed": "would have got back {} by standing, had betting closed then",
-    "seed_kept": "its result cannot be known, since the seed was kept",
-    "cards_not_dealt": "its result cannot be known, since the croupier had cards to deal",
-    "match_unfinished": "its result cannot be known, since the match was not over",
-}
-
-
-def finding_lines(findings: Sequence[Finding], count: int) -> Iterator[str]:
-    for finding in findings:
-        where = [
-            f"{name} {value}"
-            for name in ("round", "seat", "player", "position")
-            if (value := getattr(finding, name)) is not None
-        ]
-        place = f" ({', '.join(where)})" if where else ""
-        mended = " Corrected by an adjustment." if finding.corrected else ""
-        yield f"{finding.code}{place}: {finding.detail}{mended}"
-    standing = count - sum(1 for finding in findings if finding.corrected)
-    listed = f" The first {len(findings):,} are listed." if len(findings) < count else ""
-    yield f"Findings: {count:,}, not corrected: {standing:,}.{listed}" if count else "No findings."
-
-
-def void_lines(voids: Sequence[VoidedRound]) -> Iterator[str]:
-    for void in voids:
-        if void.would_have_paid:
-            voided = f'{void.round} was voided by {void.author}: "{void.reason}"'
-            yield f"{voided} (amounts in minor units of {void.currency})"
-        for seat in void.would_have_paid:
-            outcome = _BASES[seat.basis].format(seat.returned)
-            yield f"  Seat {seat.seat} ({seat.player}) staked {seat.staked}, and {outcome}."
 
 
 def story_of(evidence: Evidence, round: EvidenceRound, statement: Statement | None) -> list[str]:

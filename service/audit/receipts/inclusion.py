@@ -1,10 +1,10 @@
-"""Checks a receipt's place in the transparency log."""
+"""Checks a receipt's inclusion in the transparency log, and who vouches for that log."""
 
-import re
 from collections.abc import Sequence
 
 from service.audit.receipts.files import Consistency, SavedReceipt
 from service.audit.receipts.verdict import ReceiptVerdict
+from service.audit.rules.stored import HEX_256
 from service.signing import jws
 from service.signing.claims import Receipt
 from service.tlog.checkpoint import Checkpoint, parse_checkpoint
@@ -14,10 +14,8 @@ from service.tlog.policy import Policy
 from service.tlog.proof import Proof
 from service.tlog.verify import VerifiedCheckpoint, verify_checkpoint
 
-_HASH = re.compile("[0-9a-f]{64}")
 
-
-def check_place(
+def check_inclusion(
     signed: jws.Signed[Receipt],
     saved: SavedReceipt,
     keys: jws.PublicKeys | None,
@@ -38,8 +36,8 @@ def check_place(
     except NotVerified as error:
         verdict.note("checkpoint_mismatch", str(error))
         return
-    _tell_inclusion(receipt, checkpoint, keys, policy, verdict)
-    _tell_witnesses(signed, checkpoint, keys, policy, verdict)
+    _report_inclusion(receipt, checkpoint, keys, policy, verdict)
+    _report_witnesses(signed, checkpoint, keys, policy, verdict)
     for text in kept:
         _compare(text, receipt, checkpoint, saved.consistency, verdict)
     verdict.not_proved.append(
@@ -51,13 +49,13 @@ def check_place(
 def _verified(
     receipt: Receipt, proof: Proof, keys: jws.PublicKeys | None, policy: Policy | None
 ) -> VerifiedCheckpoint:
-    if proof.index != receipt.position - 1 or not _HASH.fullmatch(receipt.hash):
+    if proof.index != receipt.position - 1 or not HEX_256.fullmatch(receipt.hash):
         raise NotVerified("The proof is for another entry of the log than the receipt's.")
     proof.verify(bytes.fromhex(receipt.hash))
     return verify_checkpoint(proof.checkpoint, receipt.log_origin, keys, policy)
 
 
-def _tell_inclusion(
+def _report_inclusion(
     receipt: Receipt,
     checkpoint: VerifiedCheckpoint,
     keys: jws.PublicKeys | None,
@@ -85,7 +83,7 @@ def _tell_inclusion(
         )
 
 
-def _tell_witnesses(
+def _report_witnesses(
     signed: jws.Signed[Receipt],
     checkpoint: VerifiedCheckpoint,
     keys: jws.PublicKeys | None,
