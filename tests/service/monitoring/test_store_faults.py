@@ -11,7 +11,7 @@ from redis import Redis, RedisError, ResponseError
 from events.errors import explained
 from service.access.keys import revoke_key
 from service.api.app import create_app
-from service.audit import checkpoint_checks, index_checks, store_checks
+from service.audit import checkpoint_checks, index_checks
 from service.audit.auditor import Auditor
 from service.audit.closes.reading import Closes
 from service.audit.rules.findings import Findings
