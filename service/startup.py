@@ -23,7 +23,6 @@ from service.storage.high_water_marks import (
     inherit_high_water_mark,
 )
 from service.storage.private_redis import PrivateRedis, url_of
-from service.witnesses.cosigning import witness_updaters
 
 
 def connect_store(config: Config) -> Store:
@@ -49,7 +48,10 @@ def open_house(config: Config, *, create: bool = False) -> House:
     """Opens the casino for a long-running process, and first recovers from any data loss."""
     config.check()
     house = _checked_house(config, create)
-    witness_updaters(house.tlog)  # refuses a bad policy file
+    if house.tlog.policy:  # reading it refuses a bad file
+        from service.witnesses.cosigning import witness_updaters  # httpcore is slow to import
+
+        witness_updaters(house.tlog)  # refuses a witness with no usable URL
     house.recovery.finish_if_needed()
     return house
 

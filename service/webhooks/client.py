@@ -9,41 +9,18 @@ import socket
 import ssl
 import time
 from contextlib import suppress
-from http import HTTPStatus
 
 import httpcore
-from msgspec import Struct
 from werkzeug.http import parse_date
 
 from service.settings.jobs import WebhookSettings
 from service.webhooks.addresses import target_of
 from service.webhooks.connection import Connection, PrivateAddress, open_connection
+from service.webhooks.reply import Reply
 
 MAX_READ = 4096
 MAX_RETRY_AFTER_S = 6 * 3600
-_UNAVAILABLE = {408, 410, 429, 502, 503, 504}
 _FAILURES = (OSError, httpcore.ProtocolError)
-
-
-class Reply(Struct, frozen=True):
-    """The result of an attempt. `status` is None without a response. No body is ever kept."""
-
-    status: int | None
-    detail: str
-    retry_after_ms: int = 0
-
-    @property
-    def accepted(self) -> bool:
-        return self.status is not None and 200 <= self.status < 300
-
-    @property
-    def unavailable(self) -> bool:
-        """Whether the failure is the endpoint's, and says nothing about the message."""
-        return self.status is None or self.status in _UNAVAILABLE
-
-    @property
-    def gone(self) -> bool:
-        return self.status == HTTPStatus.GONE
 
 
 class HttpClient:

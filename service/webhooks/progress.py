@@ -11,8 +11,8 @@ from msgspec import Struct
 from events.redis.lease import Lease
 from events.store import Store
 from service.settings.jobs import MAX_TIMEOUT_MS
-from service.webhooks.client import Reply
 from service.webhooks.messages import CLOCK_SKEW_MS, Message
+from service.webhooks.reply import Reply
 
 MAX_RETRYING = 100
 MAX_FAILED = 100
