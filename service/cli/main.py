@@ -6,7 +6,6 @@ import click
 
 from service.cli import commands
 from service.process.collecting import collect_less
-from service.process.failures import plain_failures
 from service.version import VERSION
 
 # Each is a module of `service.cli.commands`.
@@ -49,6 +48,8 @@ class Subcommands(click.Group):
 
     def invoke(self, ctx: click.Context) -> object:
         collect_less()
+        from service.process.failures import plain_failures  # it loads Redis's client, slowly
+
         with plain_failures():
             return super().invoke(ctx)
 

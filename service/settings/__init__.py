@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from typing import TypeVar
 
 import msgspec
@@ -16,6 +17,7 @@ _LINK_NAME = re.compile(
     r".*_(SERVICE_HOST|SERVICE_PORT(_\w+)?|PORT_\d+_(TCP|UDP|SCTP)(_PROTO|_PORT|_ADDR)?)"
 )
 _LINK_ADDRESS = re.compile(r"(tcp|udp|sctp)://\S+:\d+")
+_fields_of = cache(msgspec.structs.fields)  # which evaluates the annotations at each call
 
 
 class SetupError(Exception):
@@ -49,7 +51,7 @@ def is_service_link(name: str, value: str) -> bool:
 def read(kind: type[T], environ: Mapping[str, str]) -> T:
     """An empty variable counts as unset, and so does one that Kubernetes set for a Service."""
     values = {}
-    for field in msgspec.structs.fields(kind):
+    for field in _fields_of(kind):
         text = environ.get(variable(field.name), "").strip()
         if text and not is_service_link(variable(field.name), text):
             try:
