@@ -5,6 +5,7 @@ from redis.connection import AbstractConnection
 from werkzeug.routing import Rule
 
 from service.process.collecting import collect_less, freeze_heap
+from service.process.logs import configure_logs
 from service.settings.store import StoreSettings
 from service.storage.private_redis import PrivateRedis
 from tests.kit import Casino
@@ -22,6 +23,7 @@ SLOWEST = (
 
 def pytest_configure():
     collect_less()
+    configure_logs({})  # structlog's default draws each traceback with rich, which is slow
 
 
 def pytest_collection_finish():

@@ -159,7 +159,8 @@ class Casino:
 
     def open(self, method, path, headers, **options):
         """Every answer in the suite is held to the API's description."""
-        response = self.app.test_client().open(path, method=method, headers=headers, **options)
+        client = self.app.test_client(use_cookies=False)
+        response = client.open(path, method=method, headers=headers, **options)
         check_answer(self.app, response)
         return response
 

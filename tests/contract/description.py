@@ -5,6 +5,7 @@ import re
 from functools import cache
 
 import jsonschema_rs
+import msgspec
 from werkzeug.exceptions import HTTPException
 
 from service.api.openapi import document
@@ -46,7 +47,8 @@ def _validator(schema_json):
 
 
 def faults(schema, value):
-    errors = _validator(json.dumps(schema)).iter_errors(value)
+    validator = _validator(msgspec.json.encode(schema))
+    errors = () if validator.is_valid(value) else validator.iter_errors(value)  # which is slower
     return [f"at {error.instance_path}: {error.message[:600]}" for error in errors]
 
 
@@ -72,7 +74,8 @@ def check_answer(app, response):
         return
     assert response.mimetype in listed["content"], f"{what} as {response.mimetype}"
     if response.is_json:
-        found = faults(listed["content"][response.mimetype]["schema"], json.loads(response.data))
+        schema = listed["content"][response.mimetype]["schema"]
+        found = faults(schema, json.loads(response.data))
         assert not found, f"{what}, against its route's `answer` or `refusals`: {found}"
 
 
