@@ -30,7 +30,7 @@ from tests.service.storage.kit import (
     succeed,
     through,
 )
-from tests.upgrade.test_rolling_upgrade import old_source  # noqa: F401
+from tests.upgrade.kit import check_out_1_0_0
 
 
 @pytest.fixture(autouse=True)
@@ -220,9 +220,11 @@ def test_a_backup_made_by_1_0_0_begins_a_chain(casino):
     succeed(second, "audit")
 
 
-def test_1_0_0_restores_a_full_backup_and_refuses_an_incremental_one(casino, old_source):  # noqa: F811
+def test_1_0_0_restores_a_full_backup_and_refuses_an_incremental_one(casino, tmp_path):
     chain_of(casino, "full", "next")
-    environ = clean_environ(**beside(casino)) | {"PYTHONPATH": str(old_source)}
+    environ = clean_environ(**beside(casino)) | {
+        "PYTHONPATH": str(check_out_1_0_0(tmp_path / "1.0.0"))
+    }
 
     def restore(file):
         return subprocess.run([*REDFELT, "restore", file], env=environ, capture_output=True)
