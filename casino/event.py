@@ -70,15 +70,27 @@ def shown_fields(kind: type[Event]) -> tuple[ShownField, ...]:
 
 
 def show(event: Event, viewer: Viewer) -> dict[str, Any]:
-    shown = {}
-    for field in shown_fields(type(event)):
-        if field.audience is Audience.EVERYONE or _may_see(viewer, field.audience, event):
-            value = getattr(event, field.name)
-            shown[field.name] = optional_timestamp(value) if field.is_moment else value
+    is_owner = viewer.player is not None and viewer.player == getattr(event, "player", None)
+    names, moments = _visible_fields(type(event), viewer.staff, is_owner)
+    shown = {name: getattr(event, name) for name in names}
+    for name in moments:
+        shown[name] = optional_timestamp(shown[name])
     return shown
 
 
-def _may_see(viewer: Viewer, audience: Audience, event: Event) -> bool:
-    if audience is Audience.STAFF:
-        return viewer.staff
-    return viewer.player is not None and viewer.player == getattr(event, "player", None)
+def owner_of(event: Event) -> str | None:
+    """The player who is shown more of the event than a spectator is, if there is one."""
+    return getattr(event, "player", None) if _has_own_field(type(event)) else None
+
+
+@cache
+def _has_own_field(kind: type[Event]) -> bool:
+    return any(field.audience is Audience.OWNER for field in shown_fields(kind))
+
+
+@cache
+def _visible_fields(kind: type[Event], staff: bool, is_owner: bool) -> tuple[list[str], list[str]]:
+    """The names of the fields that such a viewer sees, and of those among them that are times."""
+    may_see = {Audience.EVERYONE: True, Audience.STAFF: staff, Audience.OWNER: is_owner}
+    visible = [field for field in shown_fields(kind) if may_see[field.audience]]
+    return [field.name for field in visible], [field.name for field in visible if field.is_moment]

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 
 class Reason(Struct, frozen=True):
-    """A stable code, with what it means. One that `passes` by itself is worth asking again."""
+    """A stable code, with what it means. A `retryable` one ends by itself, so ask again later."""
 
     code: str
     text: str

@@ -20,6 +20,7 @@ class Stamp(Struct, frozen=True, gc=False):
     time: int
 
 
+@lru_cache(maxsize=16_384)  # every view of a round shows the same few times again
 def timestamp(ms: int) -> Timestamp:
     """RFC 3339 in UTC, with milliseconds."""
     return f"{_second(ms // 1000)}.{ms % 1000:03d}Z"

@@ -22,5 +22,6 @@ def offer(game: Game[S, P], table: Table[S, P], seat: Seat, action: type[Action]
 def offers(game: Game[S, P], table: Table[S, P], seat: Seat) -> list[Offer]:
     if table.round is None:
         return []
-    answers = (offer(game, table, seat, action) for action in TABLE_ACTIONS + game.actions)
+    answers = [betting.offer_bet(game, table, seat), betting.offer_withdraw(table, seat)]
+    answers += [game.offer(table, seat, action) for action in game.actions]
     return [answer for answer in answers if isinstance(answer, Offer)]

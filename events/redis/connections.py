@@ -2,6 +2,7 @@
 
 from typing import Any, TypeVar
 
+import hiredis
 from redis import BlockingConnectionPool, Redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
@@ -12,6 +13,13 @@ TIMEOUT_S = 3.0
 MAX_CONNECTIONS = 64
 
 R = TypeVar("R", bound=Redis)
+
+
+class CommandPacker:
+    """Has hiredis encode a command's arguments. redis-py would first encode each one in Python."""
+
+    def pack(self, name: str | bytes, *arguments: Any) -> list[bytes]:
+        return [hiredis.pack_command((*name.split(), *arguments))]  # a name may be `SCRIPT LOAD`
 
 
 def connect(client_class: type[R], options: dict[str, Any], timeout_s: float | None = None) -> R:
@@ -27,6 +35,7 @@ def connect(client_class: type[R], options: dict[str, Any], timeout_s: float | N
         # Reply shapes differ by protocol.
         "protocol": 2,
         "decode_responses": False,
+        "command_packer": CommandPacker(),
     }
     try:
         # The ordinary pool raises when it is full.

@@ -15,6 +15,7 @@ from service.commands.aggregate_types import PLAYERS
 from service.commands.handler import CommandHandler
 
 RECHECK_S = 0.5  # revoking takes effect within a second
+RECHECK_EARLY_S = 0.25
 MAX_CACHED_PLAYERS = 100_000
 
 UNAUTHORIZED = Reason(
@@ -28,7 +29,7 @@ class Credentials:
     def __init__(self, handler: CommandHandler) -> None:
         self._handler = handler
         self._access: Aggregate[Keys] = Aggregate()
-        self._trusted_until = 0.0
+        self._trusted_until = self._recheck_at = 0.0
         self._next_key_search = 0.0
         # Each player's sessions, with the access stream's hash from before they were read. Any
         # revocation changes that hash, and so invalidates the entry.
@@ -102,9 +103,13 @@ class Credentials:
         asked_at = time.monotonic()
         self._access = self._handler.current(ACCESS, ALL)
         self._trusted_until = asked_at + RECHECK_S
+        self._recheck_at = self._trusted_until - RECHECK_EARLY_S
 
     def _recent_access(self) -> Aggregate[Keys]:
-        if time.monotonic() >= self._trusted_until:
+        now = time.monotonic()
+        # One caller rechecks early. At the deadline, every request in flight would do it.
+        if now >= min(self._recheck_at, self._trusted_until):
+            self._recheck_at = math.inf
             self.recheck()
         return self._access
 

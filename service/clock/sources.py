@@ -17,6 +17,8 @@ MAX_AHEAD_MS = 2 * MAX_SKEW_MS  # two processes can be this far apart, with Redi
 COMPARE_EVERY_MS = 1000
 COMPARE_EARLY_MS = 250
 
+_SINCE_BOOT = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
+
 
 def wall_clock() -> int:
     return time.time_ns() // 1_000_000
@@ -24,7 +26,7 @@ def wall_clock() -> int:
 
 def boot_clock() -> int:
     """Milliseconds since the machine started. Nobody can set this clock."""
-    return time.clock_gettime_ns(getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)) // 1_000_000
+    return time.clock_gettime_ns(_SINCE_BOOT) // 1_000_000
 
 
 def redis_clock(store: Store) -> int:

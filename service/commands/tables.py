@@ -154,7 +154,7 @@ def apply_overdue(work: UnitOfWork, id: str) -> None:
     Every command does this first, so a late one is refused even with the timers down.
     """
     due = decide.due(existing_table(work, id))
-    if due is not None and due <= work.next_stamp(TABLES, id)[1]:
+    if due is not None and due <= work.next_time(TABLES, id):
         decide_and_emit(work, id, commands.Tick(), by=_TIMER)
         work.savepoint()
     _follow_original(work, id)
