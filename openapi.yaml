@@ -2463,7 +2463,7 @@ paths:
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
-          $ref: '#/components/responses/Unavailable'
+          $ref: '#/components/responses/UnavailableOrOverloaded'
   /v1/me:
     get:
       operationId: get_me
@@ -6479,7 +6479,7 @@ paths:
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
-          $ref: '#/components/responses/Unavailable'
+          $ref: '#/components/responses/UnavailableOrOverloaded'
   /v1/tables/{table}/cash-outs:
     post:
       operationId: cash_out
@@ -9854,7 +9854,7 @@ paths:
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
-          $ref: '#/components/responses/Unavailable'
+          $ref: '#/components/responses/UnavailableOrOverloaded'
   /v1/tables/{table}/stream:
     get:
       operationId: stream_table
@@ -9966,7 +9966,7 @@ paths:
         '500':
           $ref: '#/components/responses/InternalError'
         '503':
-          $ref: '#/components/responses/Unavailable'
+          $ref: '#/components/responses/UnavailableOrOverloaded'
   /v1/tables/{table}/stream-tickets:
     post:
       operationId: create_stream_ticket
@@ -11864,6 +11864,32 @@ components:
           examples:
             unavailable:
               $ref: '#/components/examples/unavailable'
+    UnavailableOrOverloaded:
+      description: |-
+        - `unavailable`: The store is unavailable, and the outcome is unknown. Repeat the request with the same Idempotency-Key or reference.
+        - `overloaded`: The server is too busy for new players, and has done nothing. Wait for Retry-After.
+      headers:
+        X-Request-Id:
+          $ref: '#/components/headers/X-Request-Id'
+        Retry-After:
+          $ref: '#/components/headers/Retry-After'
+      content:
+        application/problem+json:
+          schema:
+            allOf:
+            - $ref: '#/components/schemas/Problem'
+            - type: object
+              properties:
+                code:
+                  type: string
+                  enum:
+                  - unavailable
+                  - overloaded
+          examples:
+            unavailable:
+              $ref: '#/components/examples/unavailable'
+            overloaded:
+              $ref: '#/components/examples/overloaded'
     UnsupportedMediaType:
       description: '- `unsupported_media_type`: Send the body as `Content-Type: application/json`.'
       headers:
@@ -12245,6 +12271,13 @@ components:
         status: 404
         code: origin_not_found
         detail: The log has no key until its first commit.
+    overloaded:
+      value:
+        type: about:blank
+        title: Service Unavailable
+        status: 503
+        code: overloaded
+        detail: The server is too busy for new players, and has done nothing. Wait for Retry-After.
     player_not_found:
       value:
         type: about:blank

@@ -9,7 +9,7 @@ from redis import RedisError
 
 from events.aggregate import Aggregate, AggregateType, S
 from events.append import StaleStream, version_of
-from events.commit import Commit, E, Entry
+from events.commit import Commit, E, Entry, chain
 from events.errors import LogDamaged
 from events.log import Log
 
@@ -30,6 +30,29 @@ class AggregateCache:
         self._aggregates[stream] = aggregate
         if len(self._aggregates) > MAX_CACHED:
             self._aggregates.popitem(last=False)
+
+    def advance(
+        self, aggregate_type: AggregateType[S, E], aggregate: Aggregate[S], entry: Entry
+    ) -> tuple[Aggregate[S], Commit[E]]:
+        """Applies the next commit that a subscription has read, and caches the result if it is new.
+
+        A commit that this process made is in the cache already, and is not folded again.
+        """
+        cached = self.cached(entry.stream)
+        if cached.hash == entry.hash == chain(aggregate.hash, entry.body):
+            return cached, aggregate_type.decode(entry)
+        advanced, commit = aggregate_type.advance(aggregate, entry)
+        if cached.version < advanced.version:
+            self.remember(entry.stream, advanced)  # saves the next command a concurrency conflict
+        return advanced, commit
+
+    def follow(self, aggregate_type: AggregateType[S, E], entry: Entry) -> None:
+        """Applies a commit that a subscription has read, if it is a cached aggregate's next."""
+        cached = self.cached(entry.stream)
+        is_candidate = cached.version and cached.hash != entry.hash
+        if is_candidate and aggregate_type.id_of(entry.stream):
+            with suppress(LogDamaged):  # it is not the next, and a command will catch up
+                self.remember(entry.stream, aggregate_type.advance(cached, entry)[0])
 
     def catch_up(
         self, aggregate_type: AggregateType[S, E], known: Aggregate[S], stale: StaleStream

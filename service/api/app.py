@@ -13,6 +13,7 @@ from service.api.hooks import cors, docs, metrics, rate_limit, streams, web_page
 from service.api.live.capacity import stream_capacity
 from service.api.live.feed import Feed
 from service.api.openapi import document
+from service.api.overload import LoadShedder
 from service.api.rate_limits import RateLimits
 from service.api.route import Call, RestOfPath
 from service.api.routes import ROUTES
@@ -28,7 +29,8 @@ def create_app(house: House) -> flask.Flask:
     limits = RateLimits(config.rate_limits)
     authentication = Authentication(house.credentials, house.keyring, limits)
     scheduler = Scheduler(config.in_flight)
-    dispatcher = Dispatcher(partial(Call, house), authentication, limits, scheduler)
+    load_shedder = LoadShedder(house.handler, config.overload)
+    dispatcher = Dispatcher(partial(Call, house), authentication, limits, scheduler, load_shedder)
     capacity = stream_capacity(config.server)
     feed = Feed(house.log, house.handler, house.credentials, config.streams, capacity)
     heartbeat = house.heartbeat(
@@ -43,6 +45,7 @@ def create_app(house: House) -> flask.Flask:
         dispatcher=dispatcher,
         feed=feed,
         heartbeat=heartbeat,
+        load_shedder=load_shedder,
         rate_limits=limits,
     )
     app.wsgi_app = DefaultHeaders(app.wsgi_app)  # type: ignore[method-assign]

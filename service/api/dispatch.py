@@ -15,13 +15,14 @@ from marshmallow.fields import Field
 from casino.refusals import Refusal
 from events.commit import Actor
 from events.pacing import pacing
-from service.access.roles import ALL_ROLES, Caller
+from service.access.roles import ALL_ROLES, CROUPIER, Caller
 from service.access.tables import require_access
 from service.api import problems, tuned_flask
 from service.api.authentication import Authentication
 from service.api.body import parse_body, receive_body
 from service.api.default_headers import REQUEST_ID
 from service.api.optional_nulls import without_optional_nulls
+from service.api.overload import LoadShedder
 from service.api.problems import FORBIDDEN, Invalid, problem_response
 from service.api.rate_limits import PROBES, RateLimits, counted_as
 from service.api.route import ANYONE, Call, Choice, Route
@@ -46,11 +47,13 @@ class Dispatcher:
         authentication: Authentication,
         limits: RateLimits,
         scheduler: Scheduler,
+        load_shedder: LoadShedder,
     ) -> None:
         self._new_call = new_call
         self._authentication = authentication
         self._limits = limits
         self._scheduler = scheduler
+        self._load_shedder = load_shedder
 
     def dispatch(self, route: Route, /, **path: str) -> flask.Response:
         """The Flask view of every route."""
@@ -105,19 +108,28 @@ class Dispatcher:
     def _run_in_turn(self, call: Call, route: Route, http: flask.Request) -> flask.Response:
         # Live streams have limits of their own, and a probe that waited would look like a failure.
         if route.takes_ticket or route.name in PROBES:
+            self._admit(call, route)
             return _respond(route, route.function(call))
         caller, scheduler = call.credential, self._scheduler
         name = counted_as(caller) if caller else f"@{self._limits.address(http)}"
         with _until_sent(http) as stack, pacing():
             is_player = bool(caller and caller.player)
-            queues = stack.enter_context(scheduler.in_flight(name, is_player))
+            queues = scheduler.enter(name, is_player)
+            stack.callback(scheduler.leave, name, is_player)
             if route.method in ("POST", "PUT", "PATCH"):
                 raw = receive_body(http)  # before any turn, so that a slow sender holds none
                 is_large = len(raw) > LARGE_BODY
                 with scheduler.turn(queues, LARGE_BODIES) if is_large else nullcontext():
                     _load_body(call, route, http, parse_body(http, raw))
+            self._admit(call, route)  # before the turn, so that a waiting newcomer holds none
             with scheduler.turn(queues, _lane(call, route)):
                 return _respond(route, self._run_within_quota(call, route))
+
+    def _admit(self, call: Call, route: Route) -> None:
+        # The seated players need their croupier.
+        if route.joins_table and call.caller.role not in CROUPIER:
+            player = call.caller.player or call.body.get("player")
+            self._load_shedder.admit(player, call.path.get("table") or call.body["table"])
 
     def _run_within_quota(self, call: Call, route: Route) -> Any:
         """Runs the route, and charges the caller if a refusal was stored under its key."""

@@ -116,6 +116,14 @@ class Invalid(Refusal):
         super().__init__(INVALID_VALUE, f"{first.pointer[1:] or 'The body'}: {first.detail}")
 
 
+class TryLater(Refusal):
+    """A refusal whose `Retry-After` is longer than the usual second."""
+
+    def __init__(self, reason: Reason, after_s: int) -> None:
+        super().__init__(reason)
+        self.after_s = after_s
+
+
 def _flatten(messages: Any, pointer: str, place: str) -> Iterator[BadValue]:
     if not isinstance(messages, Mapping):
         texts = [messages] if isinstance(messages, str) else messages
@@ -150,5 +158,5 @@ def problem_response(refusal: Refusal) -> Response:
     if body.status == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
     elif body.status in (429, 503):
-        response.headers["Retry-After"] = "1"
+        response.headers["Retry-After"] = refusal.after_s if isinstance(refusal, TryLater) else 1
     return response

@@ -90,6 +90,7 @@ class Route:
     takes_ticket: bool = False  # `?ticket=` may stand in for the Authorization header
     long_read: bool = False  # it reads a whole round, or the like; any paged list counts as one
     calls_wallet: bool = False  # a read that may wait for the wallet, so takes no shared turn
+    joins_table: bool = False  # it takes a seat or opens a stream, so an overload may refuse it
     public_if: Callable[[Config], bool] | None = None  # whether the settings open it to anyone
 
     @property

@@ -9,7 +9,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 
 from casino.refusals import Refusal
@@ -103,9 +103,8 @@ class Scheduler:
         self._shared = {lane: FairSemaphore(lane.total) for lane in lanes if lane.total}
         self._lock = threading.Lock()
 
-    @contextmanager
-    def in_flight(self, name: str, is_player: bool) -> Iterator[CallerQueues]:
-        """Counts one request of the named caller, or refuses it."""
+    def enter(self, name: str, is_player: bool) -> CallerQueues:
+        """Counts one request of the named caller as in flight until `leave`, or refuses it."""
         settings, caller = self._settings, (is_player, name)
         most = settings.max_in_flight_per_player if is_player else settings.max_in_flight_per_key
         with self._lock:
@@ -115,27 +114,28 @@ class Scheduler:
             if most and queues.in_flight >= most:
                 raise Refusal(RATE_LIMITED, f"This caller already has {most} requests in flight.")
             queues.in_flight += 1
-        try:
-            yield queues
-        finally:
-            with self._lock:
-                queues.in_flight -= 1
-                if not queues.in_flight:
-                    del self._callers[caller]
+        return queues
+
+    def leave(self, name: str, is_player: bool) -> None:
+        with self._lock:
+            queues = self._callers[is_player, name]
+            queues.in_flight -= 1
+            if not queues.in_flight:
+                del self._callers[is_player, name]
+
+    def turn(self, queues: CallerQueues, lane: Lane) -> AbstractContextManager[None]:
+        """Entering it waits until the request may run."""
+        own_queue = queues.queue(lane)
+        return self._shared_turn(own_queue, lane) if lane.total else own_queue
 
     @contextmanager
-    def turn(self, queues: CallerQueues, lane: Lane) -> Iterator[None]:
-        """Waits until the request may run."""
-        with queues.queue(lane):
-            if lane not in self._shared:
+    def _shared_turn(self, own_queue: FairSemaphore, lane: Lane) -> Iterator[None]:
+        with own_queue, self._shared[lane]:
+            if lane.pauses:
+                pause()
+            began = time.monotonic()
+            try:
                 yield
-                return
-            with self._shared[lane]:
-                if lane.pauses:
-                    pause()
-                began = time.monotonic()
-                try:
-                    yield
-                finally:
-                    if lane.rest:
-                        time.sleep(min(lane.rest * (time.monotonic() - began), MAX_REST_S))
+            finally:
+                if lane.rest:
+                    time.sleep(min(lane.rest * (time.monotonic() - began), MAX_REST_S))

@@ -62,6 +62,7 @@ class CommandHandler:
         self.log, self.store = cache.log, cache.log.store
         self._append, self._entropy, self._process_metrics = append, entropy, process_metrics
         self.compatibility = Compatibility(self.store)
+        self.on_conflict: Callable[[str], None] = lambda stream: None
         self._locks = [threading.Lock() for _ in range(LOCKS)]
 
     def run(
@@ -191,6 +192,7 @@ class CommandHandler:
                     if intent != READ:
                         self._process_metrics.conflict(intent)
                     for stale in streams:
+                        self.on_conflict(stale.stream)
                         self.cache.catch_up(*work.read[stale.stream], stale)
             attempts += 1
             if attempts > RETRIES_WITHOUT_PAUSE:

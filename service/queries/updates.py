@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from casino.event import Viewer, name_of, show
 from casino.games import GAMES
+from casino.table import view
 from casino.table.events import BetWithdrawn, CashedOut, CashOutBy, SeatLeaving, TableEvent
-from casino.table.shapes import TableView
-from casino.table.view import view
+from casino.table.shapes import TableView, You
 from casino.times import Stamp, Timestamp, timestamp
 from events.commit import Commit
 from service.commands.aggregate_types import AnyTable
@@ -52,7 +52,13 @@ class Update(EventsUpdate, frozen=True):
 
 
 def table_view(table: AnyTable, viewer: Viewer, at: Stamp) -> TableView:
-    return view(GAMES[table.game], table, viewer, at)
+    return view.view(GAMES[table.game], table, viewer, at)
+
+
+def you(table: AnyTable, viewer: Viewer) -> You | None:
+    """Returns the one part of the table's view that differs from player to player."""
+    seat = table.seat_of(viewer.player)
+    return view.you(GAMES[table.game], table, seat) if seat else None
 
 
 def events_update(commit: Commit[TableEvent], viewer: Viewer) -> EventsUpdate:
@@ -64,9 +70,12 @@ def events_update(commit: Commit[TableEvent], viewer: Viewer) -> EventsUpdate:
 
 
 def update(commit: Commit[TableEvent], table: AnyTable, viewer: Viewer) -> Update:
-    shown = events_update(commit, viewer)
     after = table_view(table, viewer, Stamp(commit.version, commit.time))
-    return Update(shown.version, shown.server_time, shown.cause, shown.events, after)
+    return with_view(events_update(commit, viewer), after)
+
+
+def with_view(shown: EventsUpdate, table: TableView) -> Update:
+    return Update(shown.version, shown.server_time, shown.cause, shown.events, table)
 
 
 def unchanged(table: AnyTable, viewer: Viewer, at: Stamp) -> Update:

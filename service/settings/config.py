@@ -20,7 +20,12 @@ from service.settings.jobs import (
     ReportSettings,
     WebhookSettings,
 )
-from service.settings.limits import InFlightSettings, RateLimitSettings, StreamSettings
+from service.settings.limits import (
+    InFlightSettings,
+    OverloadSettings,
+    RateLimitSettings,
+    StreamSettings,
+)
 from service.settings.process import ClockSettings, HeartbeatSettings, LogSettings
 from service.settings.site import SiteSettings
 from service.settings.store import ArchiveSettings, StoreSettings
@@ -52,6 +57,7 @@ class Config:
     demo = _Group(DemoSettings)
     rate_limits = _Group(RateLimitSettings)
     in_flight = _Group(InFlightSettings)
+    overload = _Group(OverloadSettings)
     streams = _Group(StreamSettings)
     queue = _Group(QueueSettings)
     checkpoints = _Group(CheckpointSettings)

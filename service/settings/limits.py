@@ -53,6 +53,17 @@ class InFlightSettings(Settings, frozen=True):
     ] = 2000
 
 
+class OverloadSettings(Settings, frozen=True):
+    max_lag_ms: Annotated[
+        int,
+        Meta(
+            ge=0,
+            le=60_000,
+            description="An API process that lags by more turns newcomers away; 0 is no limit.",
+        ),
+    ] = 16
+
+
 class StreamSettings(Settings, frozen=True):
     max_streams_per_player: Annotated[
         int, Meta(ge=1, description="One player's open streams in each API process.")

@@ -29,7 +29,8 @@ from service.queries.history import TableAt
 from service.settings.limits import StreamSettings
 
 TICK_MS = 250
-BATCH = 128  # well under what a listener may fall behind, so one batch drops nobody
+BATCH = 400  # under what a listener may fall behind, so one batch drops nobody
+BATCHING_PAUSE_S = 0.02  # a call to Redis costs more than a commit, so commits are left to pile up
 MAX_PROBED = 32  # connections that one `join` checks for having been closed
 MAX_CATCHING_UP = 4  # streams that replay a missed update in one turn of the event loop
 
@@ -139,7 +140,6 @@ class Feed:
 
     def _step(self) -> None:
         subscription = self._subscription
-        subscription.wait(TICK_MS)
         try:
             entries = subscription.read(BATCH)
         except (LogWentBack, LogDamaged):
@@ -147,30 +147,34 @@ class Feed:
                 self._restart_at_end()
             return
         with self._lock:
+            now = self.clock()
             for entry in entries:
                 if (table := TABLES.id_of(entry.stream)) and table in self._watched:
-                    self._publish(table, entry)
+                    self._publish(table, entry, now)
+                elif table:
+                    self.handler.cache.follow(TABLES, entry)
                 elif ACCESS.id_of(entry.stream):
                     self._end_revoked(self._named_in(entry))
                 elif ORIGINALS.id_of(entry.stream):
                     self._wake_copies()
                 subscription.advance(entry)
+        if not entries:
+            subscription.wait(TICK_MS)
+        elif len(entries) < BATCH:
+            time.sleep(BATCHING_PAUSE_S)
 
-    def _publish(self, table: str, entry: Entry) -> None:
-        watched, cache = self._watched[table], self.handler.cache
+    def _publish(self, table: str, entry: Entry, now: int) -> None:
+        watched = self._watched[table]
         try:
-            watched.aggregate, commit = TABLES.advance(watched.aggregate, entry)
+            watched.aggregate, commit = self.handler.cache.advance(TABLES, watched.aggregate, entry)
         except LogDamaged:
             # A table that has just been loaded can be ahead of the subscription.
             if not _is_at_or_before(entry, watched.aggregate.version):
                 self._reload(table)
             return
-        if cache.cached(entry.stream).version < commit.version:
-            # This saves the next command a concurrency conflict.
-            cache.remember(entry.stream, watched.aggregate)
         message = CommitMessage(commit, TableAt.of(watched.aggregate).table)
         for listener in watched.listeners:
-            listener.enqueue(message)
+            listener.deliver(message, now)
 
     def _restart_at_end(self) -> None:
         """Skips to the end of the log, and sends every listener its table as it is now."""
@@ -207,7 +211,7 @@ class Feed:
                 listener.end()
             return
         for listener in watched.listeners:
-            listener.enqueue(view)
+            listener.deliver(view, view.now)
 
     def _named_in(self, entry: Entry) -> Iterable[Listener]:
         """Yields the listeners whose credentials this commit may have revoked."""

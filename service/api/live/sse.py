@@ -1,6 +1,5 @@
 """One client's live stream: first the updates that it has missed, then those from the feed."""
 
-import queue
 import time
 from collections.abc import Iterator
 
@@ -10,7 +9,14 @@ from events.errors import STORE_FAILURES
 from events.pacing import pause
 from service.api.live.feed import Feed
 from service.api.live.listener import Listener
-from service.api.live.messages import HEARTBEAT, PING, CommitMessage, SnapshotMessage, retry
+from service.api.live.messages import (
+    HEARTBEAT,
+    PING,
+    CommitMessage,
+    Message,
+    SnapshotMessage,
+    retry,
+)
 from service.commands.copies import follow_before_reading
 from service.queries.history import History, TableAt
 
@@ -20,7 +26,7 @@ RECONNECT_MS = 500
 
 
 def open_stream(
-    feed: Feed, history: History, listener: Listener, last_seen: int | None
+    feed: Feed, history: History, listener: Listener, last_seen: int | None, ping_ms: int | None
 ) -> flask.Response:
     """Joins the feed, and returns the streaming response.
 
@@ -32,12 +38,12 @@ def open_stream(
         # These come after joining, so no commit and no revocation can fall in between.
         follow_before_reading(feed.handler, listener.table)
         now = history.table(listener.table)
-        ends_at = feed.credentials.expires_at(listener.caller)
+        listener.expires_at = feed.credentials.expires_at(listener.caller)
     except BaseException:
         feed.leave(listener)
         raise
     opening = _opening(feed, history, now, last_seen)
-    response = flask.Response(_response_body(feed, listener, opening, ends_at), mimetype=MEDIA_TYPE)
+    response = flask.Response(_response_body(feed, listener, opening, ping_ms), mimetype=MEDIA_TYPE)
     response.headers["X-Accel-Buffering"] = "no"
     response.headers["Cache-Control"] = "no-store, no-transform"
     response.call_on_close(listener.finish)
@@ -47,7 +53,7 @@ def open_stream(
 
 def _opening(
     feed: Feed, history: History, now: TableAt, last_seen: int | None
-) -> Iterator[CommitMessage | SnapshotMessage]:
+) -> Iterator[Message]:
     """Yields the missed updates, or the current view if there are none or too many."""
     if last_seen is None or last_seen == now.version:
         yield SnapshotMessage(now, feed.clock(), reset=False)
@@ -67,15 +73,12 @@ def _wait_for_turn(feed: Feed) -> None:
 
 
 def _response_body(
-    feed: Feed,
-    listener: Listener,
-    opening: Iterator[CommitMessage | SnapshotMessage],
-    ends_at: float,
+    feed: Feed, listener: Listener, opening: Iterator[Message], ping_ms: int | None
 ) -> Iterator[bytes]:
     """Yields the messages until the stream ends, noting when each write began."""
     prefix = retry(RECONNECT_MS)
-    for message in _messages(feed, listener, opening, ends_at):
-        if listener.ended or feed.clock() >= ends_at:
+    for message in _messages(feed, listener, opening, ping_ms):
+        if listener.ended or feed.clock() >= listener.expires_at:
             return
         listener.writing_since = time.monotonic()
         yield prefix + message
@@ -84,29 +87,16 @@ def _response_body(
 
 
 def _messages(
-    feed: Feed,
-    listener: Listener,
-    opening: Iterator[CommitMessage | SnapshotMessage],
-    ends_at: float,
+    feed: Feed, listener: Listener, opening: Iterator[Message], ping_ms: int | None
 ) -> Iterator[bytes]:
-    viewer, sent = listener.caller.viewer, 0
-    update: CommitMessage | SnapshotMessage | None
     try:
-        for update in opening:
-            sent = update.version
-            yield update.render(viewer)
+        yield from map(listener.render, opening)
     except STORE_FAILURES:
         return  # the client reconnects from its last version
-    silence_ms = min(feed.settings.heartbeat_ms, listener.ping_ms or feed.settings.heartbeat_ms)
+    silence_ms = min(feed.settings.heartbeat_ms, ping_ms or feed.settings.heartbeat_ms)
     while True:
-        wait_ms = min(silence_ms, max(0, ends_at - feed.clock()))
-        try:
-            update = listener.inbox.get(timeout=wait_ms / 1000)
-        except queue.Empty:
-            yield PING if listener.ping_ms else HEARTBEAT
-            continue
-        if update is None:
-            return
-        if isinstance(update, SnapshotMessage) or update.version > sent:
-            sent = update.version
-            yield update.render(viewer)
+        message = listener.wait(silence_ms / 1000, (listener.expires_at - feed.clock()) / 1000)
+        if message is None:
+            yield PING if ping_ms else HEARTBEAT  # any write first finishes one that the feed began
+        elif data := listener.render(message):
+            yield data

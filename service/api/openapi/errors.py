@@ -7,6 +7,7 @@ from service.access.credentials import UNAUTHORIZED
 from service.api import problems
 from service.api.openapi.headers import response_headers
 from service.api.openapi.refs import Json, camel, ref
+from service.api.overload import OVERLOADED
 from service.api.problems import Invalid, problem, status_of
 from service.api.rate_limits import PROBES, RATE_LIMITED
 from service.api.route import ANYONE, Route
@@ -68,6 +69,8 @@ def _implied(route: Route) -> list[Reason]:
         reasons += [problems.UNREADABLE, problems.TOO_LARGE, problems.NOT_JSON]
     if route.takes_idempotency_key:
         reasons += [problems.KEY_INVALID, KEY_REUSED]
+    if route.joins_table:
+        reasons.append(OVERLOADED)
     if route.idempotency == "required":
         reasons.append(problems.KEY_REQUIRED)
     return reasons

@@ -112,6 +112,7 @@ class Launch(Struct, frozen=True):
         TOO_MANY_TABLES,
         SELF_EXCLUDED,
     ],
+    joins_table=True,
     idempotency="never",  # the response holds a secret
     response_example=Launch(
         "https://games.example.com/play#token=rfs_…_ann&table=main&launched=1",

@@ -62,6 +62,7 @@ class CashOutRequest(Schema):
     example={"amount": 1000},
     response=Update,
     idempotency="required",
+    joins_table=True,
     refusals=[
         *SEATING_REFUSALS,
         reasons.NO_BUY_IN,
@@ -105,6 +106,7 @@ def cash_out(call: Call) -> Update:
     example={},
     response=Update,
     refusals=SEATING_REFUSALS,
+    joins_table=True,
 )
 def take_seat(call: Call) -> Update:
     """Sit down with no chips, as at a table that plays from the operator's wallet.

@@ -14,6 +14,7 @@ from service.api.live.listener import Listener
 from service.api.live.messages import StreamUpdate
 from service.api.live.sse import MEDIA_TYPE, open_stream
 from service.api.route import Call, route
+from service.api.server.gunicorn import TRY_WRITE
 
 
 class StreamTicket(Struct, frozen=True):
@@ -49,6 +50,7 @@ class StreamQuery(marshmallow.Schema):
     refusals=[TABLE_NOT_FOUND],
     media_types=[MEDIA_TYPE],
     takes_ticket=True,
+    joins_table=True,
 )
 def stream_table(call: Call) -> flask.Response:
     """A table's updates, as server-sent events.
@@ -59,10 +61,10 @@ def stream_table(call: Call) -> flask.Response:
     http, last_seen = flask.request, call.query.get("after")
     if given := http.headers.get("Last-Event-ID") or call.query.get("last_event_id"):
         last_seen = int(given) if re.fullmatch("[0-9]{1,16}", given) else -1
-    connection = http.environ.get("gunicorn.socket")
-    listener = Listener(call.caller, call.path["table"], connection, call.query.get("ping_ms"))
+    connection, try_write = http.environ.get("gunicorn.socket"), http.environ.get(TRY_WRITE)
+    listener = Listener(call.caller, call.path["table"], connection, try_write)
     feed = flask.current_app.extensions["feed"]
-    return open_stream(feed, call.house.history, listener, last_seen)
+    return open_stream(feed, call.house.history, listener, last_seen, call.query.get("ping_ms"))
 
 
 @route(

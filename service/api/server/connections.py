@@ -103,9 +103,18 @@ class TimeBudget:
         self._began = time.monotonic()
         self._connections.start_waiting(self._stage, self.seconds)
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> bool | None:
         self._connections.stop_waiting()
         self.seconds -= time.monotonic() - self._began
+        return None
+
+
+class IdleWait(TimeBudget):
+    """The wait for a connection's next request. Running out of it is no error."""
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> bool:
+        self._connections.stop_waiting()
+        return error_type is TimeoutError
 
 
 class TimedBody:

@@ -9,12 +9,14 @@ from service.settings import SetupError
 from service.settings.api import ServerSettings
 
 SPARE_CONNECTIONS = 2000  # for ordinary requests, in a process that is full of streams
+MAX_DEFAULT_WORKERS = 8
 GRACE_S = 10
 CLIENT_TIMEOUT_S = 75  # for the headers, again for the body, and again for the response
 MIN_READ_RATE = 32 * 1024  # a response gets one more second for each this many bytes
 MAX_REQUEST_LINE = 4094
 MAX_HEADER = 8190
 UNTIL_SENT = "redfelt.until_sent"  # in the environ: an ExitStack that closes after the response
+TRY_WRITE = "redfelt.try_write"  # in the environ: `SingleWriteResponse.try_write`
 API = "service.api.server.wsgi:application()"
 
 
@@ -31,14 +33,10 @@ def listen(host: str, port: int) -> socket.socket:
         raise SetupError(f"Cannot listen on {host} port {port}: {error}.") from None
 
 
-def default_workers() -> int:
-    return min(os.cpu_count() or 1, 8)
-
-
 def gunicorn_command(
     settings: ServerSettings, listener: socket.socket, application: str = API
 ) -> list[str]:
-    workers = settings.web_workers or default_workers()
+    workers = settings.web_workers or min(os.cpu_count() or 1, MAX_DEFAULT_WORKERS)
     return [
         *python("gunicorn"),
         f"--bind=fd://{listener.fileno()}",

@@ -5,8 +5,9 @@ and every browser leaves some.
 """
 
 import resource
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+import select
+from collections.abc import Iterable
+from contextlib import ExitStack, nullcontext, suppress
 from types import FrameType
 from typing import Any
 
@@ -15,10 +16,19 @@ from gunicorn import util
 from gunicorn.http import errors, wsgi
 from gunicorn.workers.ggevent import GeventWorker
 
-from service.api.server.connections import BODY, IDLE, RESPONSE, Connections, TimeBudget, TimedBody
-from service.api.server.gunicorn import MIN_READ_RATE, UNTIL_SENT
+from service.api.server.connections import (
+    BODY,
+    IDLE,
+    RESPONSE,
+    Connections,
+    IdleWait,
+    TimeBudget,
+    TimedBody,
+)
+from service.api.server.gunicorn import MIN_READ_RATE, TRY_WRITE, UNTIL_SENT
+from service.api.server.poll import Poll
 from service.api.server.response import SingleWriteResponse
-from service.process.collecting import collect_less, freeze_heap
+from service.process.collecting import collect_in_steps, collect_less, freeze_heap
 from service.process.logs import log_crash
 
 # A 429 is delayed, or a client that retries at once would fill the CPU with its own refusals.
@@ -38,10 +48,15 @@ class Worker(GeventWorker):  # type: ignore[misc]
         collect_less()
         self._connections = Connections(self.cfg.worker_connections)
 
+    def patch(self) -> None:
+        super().patch()
+        select.poll = Poll  # type: ignore[misc]
+
     def run(self) -> None:
         gevent.get_hub().print_exception = lambda _, __, error, ___: log_crash(error)
         self._cache_settings()
         freeze_heap()
+        gevent.spawn(collect_in_steps)
         # Imported late: it loads the Redis client, which needs gevent's patched sockets.
         from service.api.live.capacity import SPARE_FILES
 
@@ -74,7 +89,7 @@ class Worker(GeventWorker):  # type: ignore[misc]
                 response, environ = wsgi.create(
                     request, client, address, listener, self.cfg, SingleWriteResponse
                 )
-                environ[UNTIL_SENT] = until_sent
+                environ[UNTIL_SENT], environ[TRY_WRITE] = until_sent, response.try_write
                 body = self._call_application(response, environ)
                 del environ  # a stream stays in this frame for hours
                 self._respond(response, body)
@@ -92,7 +107,7 @@ class Worker(GeventWorker):  # type: ignore[misc]
         body: Iterable[bytes] = self.wsgi(environ, response.start_response)
         return body
 
-    def _respond(self, response: wsgi.Response, body: Iterable[bytes]) -> None:
+    def _respond(self, response: SingleWriteResponse, body: Iterable[bytes]) -> None:
         response.sock.settimeout(None)
         if _is_over_a_limit(response):
             gevent.sleep(OVER_LIMIT_DELAY_S)
@@ -113,17 +128,20 @@ class Worker(GeventWorker):  # type: ignore[misc]
         if response.should_close():
             raise StopIteration
 
-    def _send(self, response: wsgi.Response, body: Iterable[bytes]) -> None:
+    def _send(self, response: SingleWriteResponse, body: Iterable[bytes]) -> None:
         budget = TimeBudget(self._connections, RESPONSE, self.cfg.keepalive)
-        is_stream = any(value.startswith("text/event-stream") for _, value in response.headers)
-        # A stream has no end to wait for, and the feed closes one that stalls.
+        is_stream = response.response_length is None and _is_event_stream(response)
         for part in body:
             budget.seconds += len(part) / MIN_READ_RATE
-            with nullcontext() if is_stream else budget:
-                response.write(part)
-        if response.has_more:
+            response.write(part)
+            if response.has_unsent:
+                # A stream has no end to wait for, and the feed closes one that stalls.
+                with nullcontext() if is_stream else budget:
+                    response.flush()
+        response.close()
+        if response.has_unsent:
             with budget:
-                response.close()
+                response.flush()
 
     def handle_error(self, request: Any, client: Any, address: Any, error: BaseException) -> None:
         """Refuses a malformed request with a problem. gunicorn's own HTML page has no `code`."""
@@ -137,12 +155,9 @@ class Worker(GeventWorker):  # type: ignore[misc]
         with suppress(OSError):
             util.write_nonblock(client, response_to(error))
 
-    @contextmanager
-    def timeout_ctx(self) -> Iterator[None]:
+    def timeout_ctx(self) -> IdleWait:
         """Limits the wait for the next request's headers, which gunicorn reads inside this."""
-        seconds = self.cfg.keepalive if self.alive else STOP_GRACE_S
-        with suppress(TimeoutError), TimeBudget(self._connections, IDLE, seconds):
-            yield
+        return IdleWait(self._connections, IDLE, self.cfg.keepalive if self.alive else STOP_GRACE_S)
 
     def handle_exit(self, number: int, frame: FrameType | None) -> None:
         super().handle_exit(number, frame)
@@ -154,6 +169,10 @@ class Worker(GeventWorker):  # type: ignore[misc]
 
     def _close_idle_soon(self) -> None:
         gevent.get_hub().loop.timer(STOP_GRACE_S).start(self._connections.close_idle)
+
+
+def _is_event_stream(response: wsgi.Response) -> bool:
+    return any(value.startswith("text/event-stream") for _, value in response.headers)
 
 
 def _is_over_a_limit(response: wsgi.Response) -> bool:

@@ -6,9 +6,11 @@ from types import FrameType
 
 from flask import Flask
 
+from events.cache_follower import CacheFollower
 from service.api.app import create_app
 from service.api.live.capacity import raise_open_files_limit
 from service.api.live.feed import Feed
+from service.commands.aggregate_types import TABLES
 from service.settings.config import Config
 from service.startup import reopen_house
 
@@ -16,10 +18,12 @@ from service.startup import reopen_house
 def application() -> Flask:
     house = reopen_house(Config(os.environ))
     raise_open_files_limit(house.config.server)
+    house.handler.on_conflict = CacheFollower(house.handler.cache, TABLES).note_conflict
     app = create_app(house)
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT):
         _end_streams_on(number, app.extensions["feed"])
     app.extensions["heartbeat"].start()
+    app.extensions["load_shedder"].start()
     return app
 
 

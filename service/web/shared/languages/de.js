@@ -374,6 +374,8 @@ export default {
   "problem.unavailable": "Das geht gerade nicht. Versuchen Sie es gleich noch einmal.",
   "problem.unknown_outcome":
     "Es kam keine Antwort. Vielleicht wurde es ausgeführt: Sehen Sie erst nach.",
+  "problem.overloaded":
+    "Das Casino ist gerade sehr voll. Versuchen Sie es in einigen Minuten noch einmal.",
   "problem.rate_limited": "Das war zu schnell. Versuchen Sie es gleich noch einmal.",
   "problem.forbidden": "Das ist in dieser Sitzung nicht erlaubt.",
   "problem.invalid_value": "Dieser Wert ist nicht erlaubt.",

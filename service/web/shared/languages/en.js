@@ -367,6 +367,7 @@ export default {
   "problem.unavailable": "The casino cannot do that just now. Try again shortly.",
   "problem.unknown_outcome":
     "No answer came, so it may or may not have happened. Look before you try again.",
+  "problem.overloaded": "The casino is very busy. Try again in a few minutes.",
   "problem.rate_limited": "That was too fast. Try again shortly.",
   "problem.forbidden": "This session may not do that.",
   "problem.invalid_value": "That value is not allowed.",
