@@ -20,6 +20,7 @@ from tests.benchmarks import (
     history,
     idle_streams,
     machine,
+    overload,
     population,
     private_tables,
     screens,
@@ -40,6 +41,7 @@ BENCHMARKS = {
     "closes": idle_streams.measure,
     "backup": backup.measure,
     "tables": tables.measure,
+    "overload": overload.measure,
     "idle": screens.measure_idle,
     "fairness": fairness.measure,
     "growth": growth.measure,
@@ -72,7 +74,7 @@ def _servings(context, parameter, values):
 @click.option(
     "--seconds",
     type=click.FloatRange(0.1, 3600),
-    help="Of load, in commands, tables, wallet and hold.",
+    help="Of load, in commands, tables, overload, wallet and hold.",
 )
 @click.option("--json", "output", type=click.File("w", lazy=False), help="Write every sample here.")
 @click.option(
@@ -83,6 +85,13 @@ def _servings(context, parameter, values):
 )
 @click.option(
     "--flood", "floods", multiple=True, help="In fairness, only the floods whose names hold this."
+)
+@click.option(
+    "--tables",
+    type=click.IntRange(1),
+    default=700,
+    show_default=True,
+    help="In tables and overload.",
 )
 @click.option("--retune", is_flag=True, help="Try the peer's servers again.")
 @click.option("--web-workers", type=click.IntRange(1, 256), help="Redfelt's API processes.")
@@ -96,8 +105,8 @@ def _servings(context, parameter, values):
 def main(names, output, **flags):
     """Measure Redfelt against its targets.
 
-    NAME is commands, reading, rebuild, audit, reports, closes, backup, tables, wallet, private,
-    population, tlog, export, idle, fairness or growth; by default, all.
+    NAME is commands, reading, rebuild, audit, reports, closes, backup, tables, overload, wallet,
+    private, population, tlog, export, idle, fairness or growth; by default, all.
     `hold` keeps the load of `commands` on Redfelt and prints its process ids, for a profiler.
     Exits with 1 if a benchmark could not be measured. A missed target is only reported.
     """

@@ -8,7 +8,7 @@ import click
 
 from tests.benchmarks import load, stacks
 from tests.benchmarks.figures import Figure, Findings, alternate, best, ratio
-from tests.benchmarks.machine import describe_cpu, servers
+from tests.benchmarks.machine import announce, describe_cpu
 from tests.benchmarks.peer.stores import TITLES
 
 CONNECTIONS = 32
@@ -31,7 +31,7 @@ def measure(options):
     runs = alternate(contenders, options.runs)
     rates = {name: Figure(name, "a second", [r.rate for r in of]) for name, of in runs.items()}
     figures = list(rates.values())
-    for encoder, target in (("marshmallow", ("at least", 1.5)), ("msgspec", None)):
+    for encoder, target in (("marshmallow", None), ("msgspec", ("at least", 1.5))):
         if rivals := [rate for name, rate in rates.items() if encoder in name]:
             name = f"Redfelt against the best peer with {encoder} answers"
             figures.append(ratio(name, rates["Redfelt"], best(rivals), target))
@@ -47,23 +47,17 @@ def measure(options):
 
 def hold(options):
     """Keeps the load on Redfelt alone, for a profiler."""
-
-    def announce():
-        for child, part in servers().items():
-            click.echo(f"{part} {child.pid}")
-        click.echo("The load is on.")
-
     seconds = options.seconds or 60
     run = _run(options, partial(stacks.redfelt, options), seconds, announce)
     figures = [Figure("Redfelt", "a second", [run.rate]), Figure("p99", "ms", [run.p99_ms])]
     return Findings("Redfelt alone", figures, [_describe([run])])
 
 
-def _run(options, start, seconds, announce=lambda: None):
+def _run(options, start, seconds, when_seated=lambda: None):
     tables, seats, warm_s = (CONNECTIONS + 1, 2, 0.3) if options.quick else (2 * CONNECTIONS, 4, 1)
     with start() as server:
         tokens = server.seat(tables, seats, **PATIENT)
-        announce()
+        when_seated()
         return load.drive(server.port, tokens, CONNECTIONS, warm_s, seconds)
 
 

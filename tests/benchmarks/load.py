@@ -20,6 +20,15 @@ _ACTION = (
     b"POST /v1/tables/%b/rounds/%d/actions HTTP/1.1\r\nHost: 127.0.0.1\r\n"
     b"Authorization: Bearer %b\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%b"
 )
+_BUY_IN = (
+    b"POST /v1/tables/%b/buy-ins HTTP/1.1\r\nHost: 127.0.0.1\r\nIdempotency-Key: first\r\n"
+    b"Authorization: Bearer %b\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%b"
+)
+
+
+def buy_in_request(table, token, amount):
+    body = b'{"amount":%d}' % amount
+    return _BUY_IN % (table, token, len(body), body)
 
 
 def action_request(table, round, token, body):

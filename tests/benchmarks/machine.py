@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
 
+import click
 import psutil
 
 from service.process.workers import WORKERS
@@ -77,6 +78,13 @@ def servers():
         with suppress(psutil.Error):
             found[child] = _part(child)
     return found
+
+
+def announce():
+    """Prints each server's process id, for a profiler."""
+    for child, part in servers().items():
+        click.echo(f"{part} {child.pid}", err=True)
+    click.echo("The load is on.", err=True)
 
 
 def _part(child):

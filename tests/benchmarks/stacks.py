@@ -52,14 +52,18 @@ class Server:
 
     def seat(self, tables, seats, **settings):
         """Opens full tables, and gives the players' tokens by table."""
-        names = [f"t{number}" for number in range(tables)]
+        return self.open_tables("t", tables, seats, seated=True, **settings)
+
+    def open_tables(self, prefix, tables, seats, seated=False, **settings):
+        """Opens tables, each with its players funded, and gives their tokens by table."""
+        names = [f"{prefix}{number}" for number in range(tables)]
         if not self.operator_key:
             return {name: ["0" * 70] * seats for name in names}
         with ThreadPoolExecutor(4) as pool:
-            tokens = pool.map(lambda name: self._fill(name, seats, settings), names)
+            tokens = pool.map(lambda name: self._open(name, seats, seated, settings), names)
             return dict(zip(names, tokens, strict=True))
 
-    def _fill(self, table, seats, settings):
+    def _open(self, table, seats, seated, settings):
         key, tokens = self.operator_key, []
         body = {"id": table, "game": "red_dog", "currency": "EUR", "settings": settings}
         self.call("POST", "/v1/tables", key, body)
@@ -67,8 +71,9 @@ class Server:
             deposit = {"reference": player, "currency": "EUR", "amount": CHIPS}
             self.call("POST", f"/v1/players/{player}/deposits", key, deposit)
             session = self.call("POST", f"/v1/players/{player}/sessions", key, {"name": player})
-            self.call("POST", f"/v1/tables/{table}/buy-ins", session["token"], {"amount": CHIPS})
             tokens.append(session["token"])
+            if seated:
+                self.call("POST", f"/v1/tables/{table}/buy-ins", tokens[-1], {"amount": CHIPS})
         return tokens
 
 
