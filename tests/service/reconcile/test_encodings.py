@@ -13,13 +13,20 @@ def test_a_file_of_one_row_is_read_as_it_was_written(encoding, amount):
     assert read(saved) == read(saved, encoding=encoding) == [("1", "Zoë", "deposit", "EUR", 123450)]
 
 
-def test_windows_text_is_read_however_late_it_shows():
-    saved = HEAD + "\n" * 200_000 + "1,ann,deposit,EUR,€5"
-    assert read(saved.encode("cp1252")) == [("1", "ann", "deposit", "EUR", 500)]
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+@pytest.mark.parametrize("title", ["Payments", "Übersicht"])
+def test_a_euro_sign_is_read_though_it_comes_late(title, encoding):
+    saved = f"{title}\n{HEAD}" + "\n" * 300_000 + "1,ann,deposit,EUR,€5"
+    assert read(saved.encode(encoding)) == [("1", "ann", "deposit", "EUR", 500)]
+
+
+def test_a_file_that_is_not_text_asks_for_its_encoding():
+    with pytest.raises(Unreadable, match="Give the --encoding"):
+        read(bytes(range(256)))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-def test_a_long_file_is_not_sampled_in_the_middle_of_a_character(encoding):
+def test_a_long_file_of_wide_characters_is_read(encoding):
     saved = "x" + "🂡" * 20_000 + f"\n{HEAD}1,Zoë,deposit,EUR,€5"
     assert read(saved.encode(encoding)) == [("1", "Zoë", "deposit", "EUR", 500)]
 

@@ -215,7 +215,7 @@ def test_blank_lines_are_counted_and_not_kept():
     saved = (HEAD + "\n" * 4_000_000 + "r,ann,deposit,EUR,5").encode()
     tracemalloc.start()
     try:
-        _, (row,) = statement_of(saved)
+        _, (row,) = statement_of(saved, encoding="utf-8")  # detection would hold the bytes
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
