@@ -59,6 +59,14 @@ def read_streams(log: Log, parts: Sequence[Part]) -> list[list[Entry] | None]:
     return [found.get(part) for part in parts]
 
 
+def read_indexes(log: Log, parts: Sequence[Part]) -> list[list[bytes] | None]:
+    """Returns the positions that each part's index lists, or None unless Redis has them all."""
+    key = log.store.key
+    calls = [([key("heads"), key(f"stream:{part.name}")], list(part)) for part in parts]
+    held = _whole(parts, log.store.run_many("read_index", calls))
+    return [held.get(part) for part in parts]
+
+
 def read_rows(models: ReadModels, parts: Sequence[Part]) -> list[list[bytes] | None]:
     """Like `read_streams`, for the stored rows of row lists."""
     documents = models.key("documents")

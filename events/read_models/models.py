@@ -57,7 +57,7 @@ class Extent(Struct, frozen=True):
         return [range(first, end) for first, end in pairwise(bounds)]
 
 
-class Row(Struct, frozen=True):
+class Row(Struct, frozen=True, gc=False):
     """`latest` is the greatest time so far in the row's run, so it can be searched."""
 
     number: int
@@ -67,8 +67,9 @@ class Row(Struct, frozen=True):
 
     @classmethod
     def parse(cls, number: int, stored: bytes) -> "Row":
-        latest, behind, content = stored.split(b":", 2)
-        return cls(number, int(latest), int(latest) - int(behind), content)
+        digits, behind, content = stored.split(b":", 2)
+        latest = int(digits)
+        return cls(number, latest, latest - int(behind), content)
 
 
 class ReadModels:

@@ -12,6 +12,7 @@ from events.batch_reads import Part
 from events.commit import Entry
 from events.errors import StoreError, raise_if_unavailable
 from events.log import Log
+from service.audit.index_digests import IndexDigests
 from service.audit.rules.chains import Head
 from service.audit.rules.findings import Findings
 from service.audit.rules.walk import Walk
@@ -82,12 +83,16 @@ class IndexChecks:
                     self._findings.note("wrong_index", detail)
 
 
-def sound_indexes(log: Log, end: int) -> dict[str, Listed]:
-    """Returns what each index lists up to `end`, leaving out those that are damaged."""
+def sound_indexes(log: Log, end: int, digests: IndexDigests) -> dict[str, Listed]:
+    """Returns what each index lists up to `end`, leaving out those that are damaged.
+
+    `digests` are of the log up to `end`. The commits are read only for an index that differs.
+    """
     sound = {}
     with suppress(StoreError), suppress_damage():
+        sound = {stream: (each.count, each.last) for stream, each in digests.matching(log).items()}
         for batch in batches(log.heads()):
-            parts = [Part(stream, 1, version_of(head)) for stream, head in batch]
+            parts = [Part(name, 1, version_of(head)) for name, head in batch if name not in sound]
             for part, entries in _read(log, parts).items():
                 if listed := _listed(takewhile(lambda x: x.position <= end, entries), part.name):
                     sound[part.name] = listed

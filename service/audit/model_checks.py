@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
+from typing import Any
 
 from events.read_models.models import Extent, ReadModels
 from service.audit.expected_models import ADJUSTMENTS, ExpectedModels
@@ -108,17 +109,19 @@ class ModelChecks:
         if read is None:
             return True
         if name.startswith("#"):
-            return self._same_rows(name, Extent.parse(stored), rows)
+            return self._same_rows(name, Extent.parse(stored), rows, read)
         found, due = read(stored.encode()), self._expected.documents[name]
         if self._walk.start and name.startswith(ADJUSTMENTS):
             found = found[-len(due) :]  # a close does not hold the earlier ones
         return self._moved_on or bool(found == due)
 
-    def _same_rows(self, name: str, extent: Extent, rows: StoredRows) -> bool:
+    def _same_rows(
+        self, name: str, extent: Extent, rows: StoredRows, read: Callable[[bytes], Any]
+    ) -> bool:
         due = self._expected.row_lists[name]
         if extent.count < due.count or (extent.count > due.count and not self._moved_on):
             return False
-        summary = rows.summarize(name, extent.run_starts)
+        summary = rows.summarize(name, extent.run_starts, read)
         if summary is None:
             return False
         digest, found = summary

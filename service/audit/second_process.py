@@ -7,6 +7,7 @@ from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from events.errors import StoreError
 from events.log import Log
 from service.process.stopping import exit_with_parent, terminal_signals_blocked
 
@@ -74,4 +75,8 @@ def _set_up(open_log: Callable[[], Log]) -> None:
 
 
 def _run(task: Callable[..., T], *arguments: Any) -> T:
-    return task(_log, *arguments)
+    try:
+        return task(_log, *arguments)
+    except StoreError as error:
+        # A subclass with arguments of its own cannot be unpickled, which would look like a death.
+        raise StoreError(str(error)) from error

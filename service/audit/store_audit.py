@@ -10,9 +10,10 @@ from service.audit.checkpoint_checks import CheckpointChecks
 from service.audit.closes.checks import CloseChecks
 from service.audit.closes.reading import Closes
 from service.audit.derived_state import DerivedStateChecks
-from service.audit.index_checks import IndexChecks, Listed, sound_indexes
+from service.audit.index_checks import IndexChecks
 from service.audit.model_checks import ModelChecks
 from service.audit.rules.findings import Findings
+from service.audit.second_pass import SecondPass, second_pass
 from service.audit.second_process import SecondProcess
 from service.audit.tlog_checks import TlogChecks
 from service.commands.handler import CommandHandler
@@ -43,14 +44,13 @@ class StoreAudit:
         self.checkpoints = CheckpointChecks(self._log, closes.keys, kept, auditor, findings)
         self.closes = CloseChecks(closes, auditor, findings)
         self._tlog = TlogChecks(self._log, auditor.walk.start, findings)
-        self._sound_indexes: Callable[[], dict[str, Listed]] = dict
+        self._second_pass: Callable[[], SecondPass] | None = None
         self.position = auditor.walk.start
 
     def share_with(self, second: SecondProcess, end: int) -> None:
         """Starts the work that needs no auditor. Call it before reading a whole log, to `end`."""
         self.models.share_with(second)
-        self._tlog.share_with(second, end)
-        self._sound_indexes = second.start(sound_indexes, end)
+        self._second_pass = second.start(second_pass, end, self._tlog.size)
 
     def read(self, until: int, progress: Progress) -> None:
         start = self._auditor.walk.start
@@ -62,7 +62,8 @@ class StoreAudit:
                 commit = self._auditor.step(entry)
                 self._derived_state.step(entry, commit)
                 self.closes.step(entry.position)
-                self._tlog.step(entry)
+                if not self._second_pass:
+                    self._tlog.step(entry)
             progress(page[-1].position - start, until - start)
         self.position = until
 
@@ -72,9 +73,11 @@ class StoreAudit:
         self.models.finish(end)
         self.checkpoints.finish(end)
         self.closes.finish(end)
-        self._tlog.finish()
+        shared = self._second_pass() if self._second_pass else None
+        self._tlog.finish(shared.root if shared else None)
         store_checks.check_end(self._log, end, self.findings)
-        indexes = IndexChecks(self._log, walk, end, self.findings, self._sound_indexes())
+        sound = shared.sound_indexes if shared else {}
+        indexes = IndexChecks(self._log, walk, end, self.findings, sound)
         if walk.start:
             indexes.check_touched()
         else:

@@ -48,12 +48,15 @@ def _adjustments(content: bytes) -> Any:
     return [[made[name] for name in names] for made in msgspec.json.decode(content)]
 
 
+# Lists of short rows, which the projector encodes just as the auditor does.
+PLAIN_LISTS = ("#ledger/player/", "#ledger/table/", "#rounds/player/")
+# Checks that a row is one JSON value, and keeps its bytes. That is faster than decoding it.
+verbatim = msgspec.json.Decoder(msgspec.Raw).decode
+
 # By the start of the name. A row list's name has a `#` in front, as it has in the store.
 _READERS: dict[str, Callable[[bytes], Any]] = {
-    "#ledger/player/": msgspec.json.decode,
-    "#ledger/table/": msgspec.json.decode,
+    **dict.fromkeys(PLAIN_LISTS, msgspec.json.decode),
     "#rounds/table/": _round,
-    "#rounds/player/": msgspec.json.decode,
     "#states/": table_state,
     "#streams/": bytes.decode,
     "balance/player/": msgspec.json.decode,

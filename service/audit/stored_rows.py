@@ -1,7 +1,9 @@
 """Reads the projector's row lists back, and reduces each to a digest."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import chain, count
+from typing import Any
 
 from redis import ResponseError
 
@@ -13,9 +15,10 @@ from events.read_models.models import Extent, ReadModels, Row
 from service.audit.expected_models import RowList, encode_row
 from service.audit.rules.walk import NONSENSE
 from service.audit.store_checks import batches
-from service.audit.stored_models import reader_of
+from service.audit.stored_models import PLAIN_LISTS, reader_of, verbatim
 
 ROWS = 100  # read at a time; a long round makes a large row
+PLAIN_ROWS = 500  # read at a time from one of the `PLAIN_LISTS`
 FEW_ROWS = 10  # lists with no more than this to check are read together
 
 DAMAGE = (*NONSENSE, AttributeError, ReadModelsDamaged, ResponseError)
@@ -32,15 +35,17 @@ class StoredRows:
         few = [part for part in map(self._part, ranges) if part.length <= FEW_ROWS]
         self._few = dict(zip(few, batch_reads.read_rows(models, few), strict=True))
 
-    def summarize(self, name: str, run_starts: tuple[int, ...]) -> tuple[bytes, Extent] | None:
-        """Returns the rows' digest and the extent that they imply.
+    def summarize(
+        self, name: str, run_starts: tuple[int, ...], read: Callable[[bytes], Any]
+    ) -> tuple[bytes, Extent] | None:
+        """Returns the digest of what `read` makes of the rows, and the extent that they imply.
 
         A search by time goes by each row's `latest`, so this returns None if one is wrong.
         """
-        read, start = reader_of(name), self._ranges[name][0]
-        assert read is not None
+        start, part = self._ranges[name][0], self._part(name)
+        stored = chain.from_iterable(self._pages(name, part))
         found, latest, lag, runs = RowList(start), 0, 0, []
-        for row in self._rows(self._part(name)):
+        for row in map(Row.parse, count(part.first), stored):
             if row.number == start:
                 latest = row.latest
                 continue
@@ -61,15 +66,16 @@ class StoredRows:
         start, last = self._ranges[name]
         return Part(name.removeprefix("#"), max(start, 1), last)
 
-    def _rows(self, part: Part) -> Iterator[Row]:
+    def _pages(self, name: str, part: Part) -> Iterator[list[bytes]]:
         if (stored := self._few.get(part)) is not None:
-            yield from (Row.parse(number, row) for number, row in enumerate(stored, part.first))
+            yield stored
             return
-        for first in range(part.first, part.last + 1, ROWS):
-            rows = self._models.rows(part.name, first, min(first + ROWS - 1, part.last))
-            if not rows:  # a damaged extent may count any number
+        size = PLAIN_ROWS if name.startswith(PLAIN_LISTS) else ROWS
+        for first in range(part.first, part.last + 1, size):
+            rows = self._models.stored_rows(part.name, first, min(first + size - 1, part.last))
+            yield rows
+            if len(rows) < size:  # a damaged extent may count any number
                 return
-            yield from rows
 
 
 def digests_of_sound_lists(log: Log, generation: str, documents: str) -> dict[str, bytes]:
@@ -79,8 +85,10 @@ def digests_of_sound_lists(log: Log, generation: str, documents: str) -> dict[st
         for batch in batches(_extents(models.everything())):
             rows = StoredRows(models, {name: (0, extent.count) for name, extent in batch})
             for name, extent in batch:
+                read = verbatim if name.startswith(PLAIN_LISTS) else reader_of(name)
+                assert read is not None
                 with suppress(*DAMAGE, StoreError):
-                    summary = rows.summarize(name, extent.run_starts)
+                    summary = rows.summarize(name, extent.run_starts, read)
                     if summary and summary[1] == extent:
                         digests[name] = summary[0]
     return digests

@@ -1,13 +1,11 @@
 """Compares the whole log with the newest checkpoint of the transparency log."""
 
-from collections.abc import Callable
 from contextlib import suppress
 
 from events.commit import Entry
 from events.log import Log
 from service.audit.rules.findings import Findings
-from service.audit.second_process import SecondProcess
-from service.audit.store_checks import pages, suppress_damage
+from service.audit.store_checks import suppress_damage
 from service.tlog.checkpoint import Checkpoint, parse_checkpoint
 from service.tlog.errors import Malformed
 from service.tlog.merkle import CompactRange
@@ -27,21 +25,15 @@ class TlogChecks:
         with suppress_damage(), suppress(Malformed):
             if not start and (note := TreeStore(log).load().checkpoint):
                 self._due = parse_checkpoint(note)
-        self._grows_to = self._due.size if self._due else 0
-        self._root: Callable[[], bytes] = self._tree.root
-
-    def share_with(self, second: SecondProcess, end: int) -> None:
-        """Has the root worked out meanwhile, so that `step` has nothing to do."""
-        if self._due:
-            self._root, self._grows_to = second.start(_root_of, min(self._due.size, end)), 0
+        self.size = self._due.size if self._due else 0
 
     def step(self, entry: Entry) -> None:
-        if entry.position <= self._grows_to:
-            _append(self._tree, entry)
+        if entry.position <= self.size:
+            append_leaf(self._tree, entry)
 
-    def finish(self) -> None:
-        """Call it at the log's end."""
-        if self._due and self._due.root != self._root():
+    def finish(self, root: bytes | None) -> None:
+        """Call it at the log's end. A `root` of the first `size` commits stands in for `step`."""
+        if self._due and self._due.root != (root or self._tree.root()):
             detail = (
                 f"The log does not begin with the {self._due.size:,} commits of the transparency "
                 "log's newest checkpoint: one of them is changed or lost."
@@ -49,15 +41,7 @@ class TlogChecks:
             self._findings.note("checkpoint_mismatch", detail, self._due.size)
 
 
-def _root_of(log: Log, size: int) -> bytes:
-    tree = CompactRange()
-    for page in pages(log, size, Findings()):
-        for entry in page:
-            _append(tree, entry)
-    return tree.root()
-
-
-def _append(tree: CompactRange, entry: Entry) -> None:
+def append_leaf(tree: CompactRange, entry: Entry) -> None:
     try:
         leaf = bytes.fromhex(entry.hash)
     except ValueError:

@@ -10,11 +10,20 @@ import time
 import psutil
 import pytest
 
-from service.audit import model_checks, second_process, stored_rows
-from service.audit.index_checks import sound_indexes
+from events import batch_reads
+from events.archive.catalogue import CatalogueDamaged
+from events.log import Log
+from service.audit import index_digests, model_checks, second_process, store_audit, stored_rows
+from service.audit.second_pass import second_pass
 from service.cli.commands import audit
+from tests.events.archive.kit import run as archive
 from tests.running import eventually
 from tests.service.audit.forgery import codes, find, played, raw_entries, rewritten, run
+
+
+@pytest.fixture
+def environ(environ, tmp_path):
+    return environ | {"REDFELT_ARCHIVE_URL": str(tmp_path / "archive")}
 
 
 @pytest.fixture
@@ -31,11 +40,38 @@ def in_store(command, key, *arguments):
     return damage
 
 
-def edit_a_row(casino):
-    models = casino.house.projector.generations.live()
-    key = models.key("rows:ledger/table/main")
-    row = models.store.call("LINDEX", key, -1)
-    models.store.call("LSET", key, -1, row.replace(b'"EUR"', b'"USD"'))
+def in_a_row(old, new):
+    def damage(casino):
+        models = casino.house.projector.generations.live()
+        key = models.key("rows:ledger/table/main")
+        row = models.store.call("LINDEX", key, -1)
+        assert old in row
+        models.store.call("LSET", key, -1, row.replace(old, new))
+
+    return damage
+
+
+def list_another_streams_commit(casino):
+    """The index keeps its length, its order and its last position."""
+    log = casino.house.log
+    own = [entry.position for entry in log.read_stream("table/main", 0)]
+    log.store.call("LSET", log.store.key("stream:table/main"), 1, own[1] - 1)
+    assert own[0] < own[1] - 1
+
+
+def archive_and_play_on(casino):
+    assert archive(casino).commits
+    casino.deposit("ann", 5)
+    casino.player("cat")
+
+
+def lose_an_archived_index(casino):
+    """The list in Redis is put back, but the commits that it names are no longer there."""
+    log = casino.house.log
+    positions = [entry.position for entry in log.read_stream("table/main", 0)]
+    archive_and_play_on(casino)
+    log.store.call("RPUSH", log.store.key("stream:table/main"), *positions)
+    assert log.store.call("HDEL", log.catalogue.key, "stream:table/main")
 
 
 def lose_a_commit(casino):
@@ -60,7 +96,10 @@ def play_on(casino):
 
 DAMAGE = {
     "none": (play_on, None),
-    "row": (edit_a_row, "wrong_read_model"),
+    "archived": (archive_and_play_on, None),
+    "row": (in_a_row(b'"EUR"', b'"USD"'), "wrong_read_model"),
+    "row that is no JSON": (in_a_row(b"]]", b"]]]"), "wrong_read_model"),
+    "same row in other bytes": (in_a_row(b'"EUR"', b' "EUR"'), None),
     "lost rows": (in_store("DEL", "{models}:rows:rounds/player/ann"), "wrong_read_model"),
     "count of rows": (
         in_store("HSET", "{models}:documents", "#ledger/player/ann", f"{10**15}:0:0"),
@@ -71,6 +110,9 @@ DAMAGE = {
         "wrong_read_model",
     ),
     "index": (in_store("LSET", "stream:table/main", 1, 1), "wrong_index"),
+    "foreign commit in an index": (list_another_streams_commit, "wrong_index"),
+    "longer index": (in_store("RPUSH", "stream:table/main", 1), "wrong_index"),
+    "archived index": (lose_an_archived_index, "wrong_index"),
     "type of index": (in_store("SET", "stream:player/ann", "x"), "wrong_index"),
     "head": (in_store("HSET", "heads", "player/ann", "x"), "wrong_head"),
     "lost commit": (lose_a_commit, "missing_commit"),
@@ -94,7 +136,10 @@ def test_two_processes_report_what_one_does(casino, monkeypatch, damage, code):
 
 def test_what_the_second_process_finds_sound_is_not_read_again(casino, long_logs, monkeypatch):
     played(casino, rounds=1)
+    casino.deposit("ann", 5, reference='<a "quoted" one/1>')
     casino.house.projector.caught_up()
+    monkeypatch.setattr(stored_rows, "FEW_ROWS", 2)
+    monkeypatch.setattr(stored_rows, "PLAIN_ROWS", 2)
     read_here = []
 
     def recording(models, ranges):
@@ -106,12 +151,16 @@ def test_what_the_second_process_finds_sound_is_not_read_again(casino, long_logs
     assert read_here == []
 
 
-def test_an_index_counts_only_up_to_the_end_that_is_audited(casino):
+def test_a_sound_index_is_confirmed_up_to_the_end_without_reading_commits(casino, monkeypatch):
+    monkeypatch.setattr(index_digests, "POSITIONS_A_PART", 2)
+    casino.deposit("ann", 5)
     casino.player("ann")
     log = casino.house.log
     end, listed = log.position(), log.read_stream("player/ann", 0)
     casino.deposit("ann", 5)
-    assert sound_indexes(log, end)["player/ann"] == (len(listed), listed[-1].position)
+    monkeypatch.delattr(Log, "read_stream")
+    monkeypatch.setattr(batch_reads, "read_streams", lambda log, parts: [None] * len(parts))
+    assert second_pass(log, end, 0).sound_indexes["player/ann"] == (3, listed[-1].position)
 
 
 def test_a_short_audit_starts_no_process(casino, monkeypatch):
@@ -130,6 +179,18 @@ def test_a_second_process_that_dies_gives_an_error_and_no_result(casino, long_lo
     done = casino.cli("audit", "--json")
     assert (done.exit_code, done.stdout) == (2, "")
     assert "second process ended before its work was done" in done.stderr
+
+
+def fail(*_):
+    raise CatalogueDamaged
+
+
+def test_an_error_in_the_second_process_keeps_its_message(casino, long_logs, monkeypatch):
+    casino.player("ann")
+    monkeypatch.setattr(store_audit, "second_pass", fail)
+    done = casino.cli("audit", "--json")
+    assert (done.exit_code, done.stdout) == (2, "")
+    assert "catalogue in Redis is lost or damaged" in done.stderr
 
 
 def never_end(log):
