@@ -51,7 +51,8 @@ class AggregateCache:
         cached = self.cached(entry.stream)
         is_candidate = cached.version and cached.hash != entry.hash
         if is_candidate and aggregate_type.id_of(entry.stream):
-            with suppress(LogDamaged):  # it is not the next, and a command will catch up
+            # No error may stop the subscription. A command will catch up, or report the error.
+            with suppress(Exception):
                 self.remember(entry.stream, aggregate_type.advance(cached, entry)[0])
 
     def catch_up(

@@ -19,12 +19,13 @@ from service.access.keys import ACCESS, KeyRevoked, SessionsEnded
 from service.access.roles import Caller
 from service.api.live.capacity import STREAMS_FULL, TOO_MANY_STREAMS, allowance
 from service.api.live.listener import Listener
-from service.api.live.messages import CommitMessage, SnapshotMessage
+from service.api.live.messages import CommitMessage, Message, SnapshotMessage
 from service.api.scheduling import FairSemaphore
 from service.commands.aggregate_types import TABLES, AnyTable
 from service.commands.copies import follow_all
 from service.commands.handler import CommandHandler
 from service.commands.originals import ORIGINALS
+from service.process.logs import log_crash
 from service.queries.history import TableAt
 from service.settings.limits import StreamSettings
 
@@ -39,6 +40,15 @@ MAX_CATCHING_UP = 4  # streams that replay a missed update in one turn of the ev
 class _WatchedTable:
     aggregate: Aggregate[AnyTable]
     listeners: set[Listener] = field(default_factory=set)
+
+    def broadcast(self, message: Message, now: int) -> None:
+        """Delivers to every listener. An error ends only the stream that it came from."""
+        for listener in self.listeners:
+            try:
+                listener.deliver(message, now)
+            except Exception as error:
+                log_crash(error)
+                listener.end()
 
 
 class Feed:
@@ -172,9 +182,7 @@ class Feed:
             if not _is_at_or_before(entry, watched.aggregate.version):
                 self._reload(table)
             return
-        message = CommitMessage(commit, TableAt.of(watched.aggregate).table)
-        for listener in watched.listeners:
-            listener.deliver(message, now)
+        watched.broadcast(CommitMessage(commit, TableAt.of(watched.aggregate).table), now)
 
     def _restart_at_end(self) -> None:
         """Skips to the end of the log, and sends every listener its table as it is now."""
@@ -210,8 +218,7 @@ class Feed:
             for listener in watched.listeners:
                 listener.end()
             return
-        for listener in watched.listeners:
-            listener.deliver(view, view.now)
+        watched.broadcast(view, view.now)
 
     def _named_in(self, entry: Entry) -> Iterable[Listener]:
         """Yields the listeners whose credentials this commit may have revoked."""

@@ -49,3 +49,14 @@ def test_only_the_next_commit_of_a_cached_table_is_applied(casino):
     assert cache.cached(MAIN) == casino.house.handler.current(TABLES, "main")
     assert cache.cached(TABLES.stream("other")).version == 0
     assert cache.cached(PLAYERS.stream("ann")).version == 0
+
+
+def test_a_commit_that_cannot_be_folded_does_not_stop_a_subscription(casino, monkeypatch):
+    casino.table()
+    handler = casino.another_process().house.handler
+    before, position = handler.current(TABLES, "main"), handler.log.position()
+    casino.seated("ann")
+    monkeypatch.setattr(TABLES, "fold", lambda *_: 1 / 0)
+    for entry in handler.log.read(position):
+        handler.cache.follow(TABLES, entry)
+    assert handler.cache.cached(MAIN) is before

@@ -94,6 +94,34 @@ def test_nothing_is_written_directly_once_the_credential_has_expired(messages):
     assert stream.written == []
 
 
+def test_an_error_in_one_streams_message_costs_the_others_no_update(casino):
+    casino.table()
+    ann, feed = casino.seated("ann"), casino.app.extensions["feed"]
+    streams = [Stream() for _ in range(3)]
+    failures = [ValueError("The first write fails, whichever stream it is for.")]
+
+    def failing_once(write):
+        def try_write(data):
+            if failures:
+                raise failures.pop()
+            return write(data)
+
+        return try_write
+
+    for stream in streams:
+        stream.listener._try_write = failing_once(stream.listener._try_write)
+        feed.join(stream.listener)
+    try:
+        versions = [ann.buy_in(1)["version"] for _ in range(2)]
+        eventually(lambda: sum(versions[-1] in stream.written for stream in streams) >= 2)
+        outcomes = sorted((stream.listener.ended, stream.written) for stream in streams)
+        assert outcomes == [(False, versions), (False, versions), (True, [])]
+    finally:
+        for stream in streams:
+            stream.listener.end()
+            feed.leave(stream.listener)
+
+
 def test_what_a_full_socket_did_not_take_is_sent_whole_and_in_order():
     ours, theirs = socket.socketpair()
     with ours, theirs, theirs.makefile("rb") as client:
