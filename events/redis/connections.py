@@ -3,7 +3,7 @@
 from typing import Any, TypeVar
 
 import hiredis
-from redis import BlockingConnectionPool, Redis
+from redis import BlockingConnectionPool, Connection, Redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
@@ -19,7 +19,10 @@ class CommandPacker:
     """Has hiredis encode a command's arguments. redis-py would first encode each one in Python."""
 
     def pack(self, name: str | bytes, *arguments: Any) -> list[bytes]:
-        return [hiredis.pack_command((*name.split(), *arguments))]  # a name may be `SCRIPT LOAD`
+        try:
+            return [hiredis.pack_command((*name.split(), *arguments))]  # as in `SCRIPT LOAD`
+        except TypeError:  # redis-py takes a few more types, and has its own error for the rest
+            return list(Connection().pack_command(name, *arguments))  # type: ignore[no-untyped-call]
 
 
 def connect(client_class: type[R], options: dict[str, Any], timeout_s: float | None = None) -> R:
