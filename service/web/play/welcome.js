@@ -35,12 +35,16 @@ async function visit(game) {
   const visitor = { game: game.id, token: guest.token() ?? undefined };
   const { token, table, buy_in, seated } = await new Api().post("/demo/visitors", visitor);
   browser.set("guest", token);
+  const goToTable = () => (location.hash = new URLSearchParams({ token, table }));
   try {
     if (!seated) await new Api(token).post(path`/v1/tables/${table}/buy-ins`, { amount: buy_in });
-  } finally {
+  } catch (problem) {
     // Had the last seat just gone, the visitor still has the chips, and can wait for another.
-    location.hash = new URLSearchParams({ token, table });
+    // An overloaded server would not even let them watch.
+    if (problem.code !== "overloaded") goToTable();
+    throw problem;
   }
+  goToTable();
 }
 
 export async function welcome(notice) {

@@ -111,6 +111,8 @@ export class Api {
         return await this.#send(method, url, options);
       } catch (problem) {
         if (problem.status === 401) this.onUnauthorized?.(problem);
+        // This attempt did nothing, and the wait is too long to hide from the player.
+        if (problem.code === "overloaded" && !unknown) throw problem;
         if (problem.status === 0 || problem.status >= 500) unknown = method !== "GET";
         else if (key && DECIDED.has(problem.status)) unknown = false;
         problem.outcomeUnknown = unknown;

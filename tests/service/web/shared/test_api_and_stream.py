@@ -7,7 +7,10 @@ from werkzeug.serving import make_server
 from werkzeug.wrappers import Response
 from werkzeug.wsgi import ClosingIterator
 
-from tests.browser import browser, pages
+from service.demo.app import add_demo_routes
+from service.demo.tables import open_demo_tables
+from tests.browser import browser, expect, pages
+from tests.service.api.test_overload import overload_the_api
 
 __all__ = ["browser", "pages"]
 
@@ -82,6 +85,16 @@ def test_a_request_made_offline_says_so_and_gets_its_answer_later(casino, networ
     page.context.set_offline(False)
     outcome = page.evaluate("refused.then((e) => [e.available, e.outcomeUnknown])")
     assert outcome == [40, False]
+
+
+def test_a_newcomer_who_is_turned_away_is_told_so_at_once(casino, network, pages, monkeypatch):
+    add_demo_routes(casino.app)
+    open_demo_tables(casino.house.handler)
+    overload_the_api(casino, monkeypatch)
+    page = pages(f"{network.url}/play")
+    page.get_by_role("button", name="Play Red Dog").click()
+    expect(page.get_by_text("The casino is very busy.")).to_be_visible()
+    assert network.posts == 2  # the visitor, and one buy-in
 
 
 def test_a_stream_that_goes_silent_is_noticed_and_loses_no_update(casino, network, pages):
