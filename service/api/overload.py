@@ -70,6 +70,7 @@ class LoadShedder:
         # The longer window gives a crowd of newcomers time to be slowed, and so not refused.
         self._overloaded = _Alarm(self._max_lag_s, window_s=2, hold_s=10)
         self._next_admission = 0.0
+        self._turns: dict[str, float] = {}  # when each waiting player is let in
 
     def start(self) -> None:
         """Starts to measure this process's lag, unless the settings turn shedding off."""
@@ -94,12 +95,26 @@ class LoadShedder:
         has_room = not (self._busy.is_on or self._overloaded.is_on)
         if has_room or (player and self._is_seated(player, table)):
             return
-        now = self._clock()
-        wait_s = max(0, self._next_admission - now)
-        if self._overloaded.is_on or wait_s > MAX_WAIT_S:
+        if self._overloaded.is_on or (wait_s := self._take_turn(player)) is None:
             raise TryLater(OVERLOADED, random.randint(*RETRY_AFTER_S))
-        self._next_admission = now + wait_s + ADMIT_EVERY_S
         self._sleep(wait_s)
+
+    def _take_turn(self, player: str | None) -> float | None:
+        """Returns how long a newcomer must wait, or None if the queue is full.
+
+        A player's requests share one turn, or one player could keep the queue full.
+        """
+        now = self._clock()
+        self._turns = {waiting: turn for waiting, turn in self._turns.items() if turn > now}
+        if player in self._turns:
+            return self._turns[player] - now
+        turn = max(now, self._next_admission)
+        if turn - now > MAX_WAIT_S:
+            return None
+        self._next_admission = turn + ADMIT_EVERY_S
+        if player:
+            self._turns[player] = turn
+        return turn - now
 
     def _is_seated(self, id: str, table: str) -> bool:
         player = self._handler.current(PLAYERS, id).state or Player(id)

@@ -56,9 +56,17 @@ def test_one_long_pause_is_no_overload(process):
 
 def test_a_busy_process_lets_in_ten_newcomers_a_second_and_keeps_none_waiting_long(process):
     process.lag(BUSY, 5)
-    assert [process.admits() for _ in range(30)] == [True] * 30
+    assert [process.admits(f"early{number}") for number in range(30)] == [True] * 30
     assert process.waits == pytest.approx([number / 10 for number in range(30)])
-    assert [process.admits() for _ in range(5)][1:] == [False] * 4
+    assert [process.admits(f"late{number}") for number in range(5)][1:] == [False] * 4
+
+
+def test_one_player_cannot_fill_the_queue_of_a_busy_process(process):
+    process.lag(BUSY, 5)
+    for _ in range(100):
+        process.admits("eve")
+    assert process.admits("fay")
+    assert process.waits[-2:] == pytest.approx([0.1, 0.2])
 
 
 def test_a_crowd_that_makes_the_lag_itself_is_slowed_and_not_refused(process):
