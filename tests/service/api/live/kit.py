@@ -36,10 +36,11 @@ def until(updates, version):
 
 @contextmanager
 def serving(casino, port=0, **settings):
-    """`redfelt serve` on the casino's store. Gives the process, which has a `url`."""
+    """`redfelt serve` on the casino's store. Gives the process, with a `url` and its own group."""
     environ = clean_environ(**casino.environ, REDFELT_WEB_WORKERS="1", **settings)
     command = [*REDFELT, "serve", "--port", str(port)]
-    with subprocess.Popen(command, env=environ, stdout=subprocess.PIPE, text=True) as process:
+    how = {"env": environ, "stdout": subprocess.PIPE, "text": True, "process_group": 0}
+    with subprocess.Popen(command, **how) as process:
         try:
             process.port = int(re.search(r"port (\d+)", process.stdout.readline())[1])
             process.url = f"http://127.0.0.1:{process.port}"

@@ -1,9 +1,13 @@
 """Streams from real gunicorn processes, to a script and to a browser."""
 
+import os
 import re
 import signal
+import socket
 import threading
-from contextlib import contextmanager
+import time
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -70,6 +74,56 @@ def test_a_full_server_says_retry_serves_requests_and_stops_without_waiting(casi
         assert server.wait(60) == 0
         kept_alive.close()
     assert not re.search("Traceback|graceful timeout", capfd.readouterr().err)
+
+
+def narrow_connection(server):
+    """A connection that holds few unread bytes. Small segments keep the server's buffer small."""
+    connection = HTTPConnection("127.0.0.1", server.port)
+    connection.sock = socket.socket()
+    connection.sock.settimeout(60)
+    connection.sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+    connection.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 536)
+    connection.sock.connect(("127.0.0.1", server.port))
+    return closing(connection)
+
+
+def test_a_slow_client_gets_every_update_in_order_and_can_reuse_its_connection(casino, ann):
+    with serving(casino) as server, narrow_connection(server) as connection:
+        connection.request("GET", STREAM, headers={"Authorization": f"Bearer {ann.token}"})
+        slow, quick = updates_in(iter(connection.getresponse().read1, b"")), read(get(server, ann))
+        assert next(slow)["version"] == next(quick)["version"]
+
+        answers = [ann.buy_in(1) for _ in range(95)]
+        assert until(quick, answers[-1]["version"]) == answers  # the slow client holds up nobody
+        assert until(slow, answers[-1]["version"]) == answers
+        assert ann.buy_in(1) == next(slow)
+
+        ann.send("DELETE", "/v1/me/session")
+        assert list(slow) == []
+        connection.request("GET", "/healthz")
+        assert connection.getresponse().status == 200
+
+
+def starve(server):
+    """Leaves the server a fifth of its time for a few seconds, as a crowded machine would."""
+    for _ in range(23):
+        os.killpg(server.pid, signal.SIGSTOP)
+        try:
+            time.sleep(0.08)
+        finally:
+            os.killpg(server.pid, signal.SIGCONT)
+        time.sleep(0.02)
+
+
+def test_a_process_that_lags_turns_a_spectator_away_but_not_a_seated_player(casino, ann):
+    def is_turned_away(client):
+        with get(server, client) as response:
+            return b'"overloaded"' in next(response.iter_content(None))
+
+    with serving(casino) as server:
+        assert not is_turned_away(ann)
+        eventually(lambda: starve(server) or is_turned_away(casino.auditor))
+        assert not is_turned_away(ann)
 
 
 def test_a_stream_outlives_a_restart_of_redis(tmp_path):
