@@ -89,7 +89,7 @@ class WalletRoom(Room):
         own, shown = wallets or ({}, {})  # none if the drill stopped early
         transfers = Transfers(log, self.operator_tables)
         # Nothing tells Redfelt that these were paid in the end. They are not owed a second time.
-        paid = transfers.parked.keys() & self.wallet.booked_after_refusal
+        paid = self.wallet.paid_while_parked(transfers.parked, transfers.times_parked)
         for id in paid:
             del transfers.parked[id]
         results = {id: own[id] + shown[id] - self.wallet.ledger.cashier[id] for id in shown}

@@ -65,6 +65,7 @@ class UnreliableWallet(Wallet):
         self.spoilers = []
         self.counts = Counter()
         self.refusals = {}  # by transaction: the latest code that it was refused with
+        self.times_refused = Counter()
         # A call that hung, or whose sender was frozen, can arrive after its repeat was refused.
         self.booked_after_refusal = set()
         self._late, self._lock = [], threading.Lock()
@@ -79,11 +80,21 @@ class UnreliableWallet(Wallet):
             id = given.get("id_provider")
             if status == 400:
                 self.refusals[id] = json.loads(answer)["meta"]["api_code"]
+                with self._lock:
+                    self.times_refused[id] += 1
             elif id in self.refusals:
                 self.booked_after_refusal.add(id)
             return status, answer
 
         return self._spoil_for(given["type"])(dispatch)
+
+    def paid_while_parked(self, parked, times_parked):
+        """Which of the parked ids were booked late, through no fault of Redfelt's.
+
+        Each parking must have had a refusal of its own, or it was an accepted call that was parked.
+        """
+        late = self.booked_after_refusal.intersection(parked)
+        return {id for id in late if times_parked[id] <= self.times_refused[id]}
 
     def later(self, seconds, handle):
         """Handles a call after its response has gone."""

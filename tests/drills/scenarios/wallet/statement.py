@@ -20,6 +20,7 @@ class Transfers:
         self._streams = {f"table/{id}" for id in tables}  # those on the operator's wallet
         self.payouts = {}  # by part: what was staked and returned
         self.pending, self.parked = {}, {}  # by id: the player and the transfer
+        self.times_parked = Counter()
         self.debits = defaultdict(list)  # their ids, by request
         self.staked = set()  # the requests that changed a stake
         for entry in log.scan(0, log.position()):
@@ -47,6 +48,7 @@ class Transfers:
                 self.pending[id] = event["player"], transfer
             elif type == "transfer.parked":
                 self.parked[id] = event["player"], transfer
+                self.times_parked[id] += 1
             if type == "transfer.requested" and transfer["type"] == "debit":
                 self.debits[commit["command"]].append(id)
 
