@@ -50,3 +50,23 @@ def test_headings_in_another_encoding_are_read_once_it_is_named():
 def test_bytes_that_are_not_in_the_named_encoding_name_their_line():
     with pytest.raises(Unreadable, match=r"Line 3: .*--encoding"):
         read(f"{HEAD}\n1,Zoë,deposit,EUR,5".encode("cp1252"), encoding="utf-8")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("padding", [1, 70])
+def test_a_small_file_may_end_in_ctrl_z(encoding, padding):
+    saved = f"{HEAD}1,ann,deposit,EUR,5\r\n" + "\x1a" * padding
+    assert read(saved.encode(encoding)) == [("1", "ann", "deposit", "EUR", 500)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32"])
+@pytest.mark.parametrize("saved", [bytes(range(256)), f"{HEAD}1,ann,deposit,EUR,5".encode()])
+def test_a_file_that_is_not_in_the_wide_encoding_named_says_so(saved, encoding):
+    with pytest.raises(Unreadable, match=f"not look like {encoding}.* {encoding}-le or"):
+        read(saved, encoding=encoding)
+
+
+@pytest.mark.parametrize("encoding", [None, "utf-16", "utf-32"])
+def test_an_empty_file_is_called_empty_in_any_encoding(encoding):
+    with pytest.raises(Unreadable, match="The file is empty"):
+        read(b"", encoding=encoding)
