@@ -12,7 +12,7 @@ from service.api import fields
 from service.api.problems import Invalid
 from service.api.route import Call, route
 from service.api.routes.rounds import ROUND_LOOKUP_REFUSALS, found_round
-from service.queries.adjustments import adjustments_of
+from service.queries.adjustments import total_adjusted
 from service.queries.history import FoundRound
 from service.queries.replay import ROUND_NOT_OVER
 
@@ -69,11 +69,11 @@ def get_corrections(call: Call) -> Corrections:
     if round.ending is None:
         raise Refusal(ROUND_NOT_OVER, "The round is still open, so it can be voided.")
     id, due = f"{table.id}/{round.number}", _payouts_due(found, call.query.get("cards"))
-    (adjustments,) = adjustments_of(call.house.projector.caught_up(), [id], call.viewer)
+    models = call.house.projector.caught_up()
     seats = []
     for seat, bet in round.bets.items():
         returned = round.payouts[seat].returned
-        adjusted = sum(each.amount for each in adjustments if each.player == bet.player)
+        adjusted = total_adjusted(models, table.id, round.number, bet.player)
         correction = SeatCorrection(
             seat=seat,
             player=bet.player,

@@ -2,6 +2,7 @@
 
 import pytest
 
+from service.projections.adjustments import MAX_SHOWN
 from tests.service.audit.forgery import upheld, won_at_croupier
 
 ROUND = "/v1/tables/main/rounds/1"
@@ -83,3 +84,19 @@ def test_a_payout_is_corrected_in_either_direction_until_nothing_is_left(casino,
         assert casino.support.refused("GET", f"{ROUND}/corrections?cards={cards}")[0] == 422
     still_open = "/v1/tables/main/rounds/2/corrections"
     assert casino.support.refused("GET", still_open) == (409, "round_not_over")
+
+
+def test_a_correction_allows_for_adjustments_that_the_round_no_longer_lists(casino, ann):
+    def adjust(player, reference, amount, round="main/1"):
+        body = {"reference": reference, "currency": "EUR", "reason": "Misread.", "round": round}
+        casino.operator.post(f"/v1/players/{player}/adjustments", body | {"amount": amount})
+
+    upheld(casino, ann)  # awards 25
+    adjust("ann", "taken", -40)
+    adjust("ann", "elsewhere", 7, round="main/2")
+    casino.player("bob")
+    for number in range(MAX_SHOWN):
+        adjust("bob", f"bob-{number}", 1)
+    adjust("ann", "given", 3)
+    (seat,) = casino.support.get(f"{ROUND}/corrections")["seats"]
+    assert (seat["adjusted"], seat["amount"]) == (-12, -138)

@@ -9,6 +9,7 @@ import { ask } from "../dialogs.js";
 import { amountInput, amountOf, button, field, form, input, select } from "../forms.js";
 import { go, href, playerLink, refresh } from "../links.js";
 import { badge, caution, gain, grid, heading, panel, problemNote, quiet } from "../parts.js";
+import { adjustmentsOn } from "../round-adjustments.js";
 
 /** @import { Action } from "../dialogs.js" */
 /** @import { Address, Column, Desk, Round, Values } from "../types.js" */
@@ -74,9 +75,6 @@ function askToCorrect(desk, round, { seat, player, amount }, cards) {
     ? `A wrong card was entered. The cards were: ${cardNames(cards.split(","))}.`
     : `Round ${round.id} is treated as void.`;
   const unit = desk.unit(round.currency);
-  // Two operators who correct the same seat use the same reference, so it moves money once.
-  const earlier = (round.adjustments ?? []).filter((each) => each.player === player).length;
-  const reference = `correction-${round.table}-${round.number}-${earlier + 1}`;
   const size = amountInput("amount", { required: true, value: plain(Math.abs(amount), unit) });
   const fields = [
     field(`${amount > 0 ? "Pay" : "Take"}, ${unit.currency}`, size),
@@ -87,6 +85,9 @@ function askToCorrect(desk, round, { seat, player, amount }, cards) {
    * @returns {Promise<Action>}
    */
   async function correctionAction(values) {
+    // Two operators who correct the same seat use the same reference, so it moves money once.
+    const earlier = await adjustmentsOn(desk.api, round, player);
+    const reference = `correction-${round.table}-${round.number}-${earlier.length + 1}`;
     const { seats } = await readCorrections(desk, round, cards);
     if (seats.find((each) => each.seat === seat)?.amount !== amount) {
       refresh();

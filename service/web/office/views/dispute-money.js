@@ -5,6 +5,7 @@ import { el } from "../../shared/dom.js";
 import { money, signed } from "../../shared/money.js";
 import { link } from "../links.js";
 import { facts, time } from "../parts.js";
+import { adjustmentsOn } from "../round-adjustments.js";
 import { disputeBadge, disputesOf } from "./disputes.js";
 
 /** @import { Client } from "../client.js" */
@@ -33,15 +34,16 @@ export async function readRoundMoney(api, { id, player, table, round: roundId, c
   const url = path`/v1/tables/${table}`;
   /** @type {Round} */
   const record = await api.get(`${url}/rounds/${roundId.split("/")[1]}`);
-  const [{ wallet }, { wallets }, disputes] = await Promise.all([
+  const [{ wallet }, { wallets }, disputes, made] = await Promise.all([
     api.get(url),
     api.get(path`/v1/players/${player}`),
     /** @type {Promise<Dispute[]>} */ (disputesOf(api, record)),
+    adjustmentsOn(api, record, player),
   ]);
   /** @param {{player: string}} each */
   const isOwn = (each) => each.player === player;
   const awarded = sum(disputes.filter(isOwn).map((each) => each.resolution?.award ?? 0));
-  const adjustments = (record.adjustments ?? []).filter((each) => isOwn(each) && !each.dispute);
+  const adjustments = made.filter((each) => !each.dispute);
   return {
     wallet,
     available: wallets[currency]?.available ?? 0,

@@ -2,6 +2,7 @@
 
 import pytest
 
+from service.projections.adjustments import MAX_SHOWN
 from tests.browser import browser, expect, pages
 from tests.service.reports.kit import ann, hand, void
 from tests.service.web.office.kit import (
@@ -250,5 +251,21 @@ def test_a_seat_that_a_colleague_has_corrected_meanwhile_is_not_paid_again(casin
     casino.operator.post(f"/v1/disputes/{disputed(ann)}/resolution", answer)
     press(page, "Pay 1.00 EUR")
     expect(dialog(page)).to_contain_text("This seat has been adjusted meanwhile")
+    expect(rows(page, "Payouts")).to_contain_text(["Right"])
+    assert ann.wallet()["available"] == 5100
+
+
+def test_adjustments_that_a_round_no_longer_lists_still_count(casino, ann, office):
+    hand(casino, ann, "4h Qs 2c")
+    body = {"currency": "EUR", "reason": "Misread.", "round": "main/1"}
+    for number, amount in enumerate([-20, *[1] * MAX_SHOWN], start=1):
+        adjustment = {"reference": f"correction-main-1-{number}", "amount": amount}
+        casino.operator.post("/v1/players/ann/adjustments", body | adjustment)
+    page = office("operator", f"disputes/{disputed(ann)}")
+    expect(page.locator("main")).to_contain_text("Adjusted since +0.80 EUR")
+
+    visit(page, "rounds/main/1/corrections?void=true")
+    for name in ("Pay 0.20 EUR…", "Review…", "Pay 0.20 EUR"):
+        press(page, name)
     expect(rows(page, "Payouts")).to_contain_text(["Right"])
     assert ann.wallet()["available"] == 5100
