@@ -4,7 +4,7 @@ import { classes, el, show } from "../shared/dom.js";
 import { t } from "../shared/i18n.js";
 import { rack } from "./betting.js";
 import { countdown } from "./countdown.js";
-import { mayTakeFocus } from "./parent-frame.js";
+import { mayTakeFocus } from "./host.js";
 import { movesOf } from "./moves.js";
 import { mustDecide, needsAdmission } from "./own.js";
 import { alertLine } from "./parts.js";

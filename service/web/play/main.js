@@ -4,7 +4,7 @@ import { Api } from "../shared/api.js";
 import { el, show } from "../shared/dom.js";
 import { t, useLanguage } from "../shared/i18n.js";
 import { sessionEnded } from "./ended.js";
-import { mayTakeFocus, tellParent } from "./parent-frame.js";
+import { mayTakeFocus, tellParent } from "./host.js";
 import { amendLaunch, knownLocale, launchNotice, readLaunch } from "./launch.js";
 import { lobby } from "./lobby.js";
 import { button, closeDialogs, header } from "./parts.js";

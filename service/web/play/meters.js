@@ -22,7 +22,7 @@ function clock(ms) {
 
 /** @param {Room} room */
 export function meters(room) {
-  const { balance, session } = room.queries;
+  const { balance, session } = room.figures;
   const startedAt = Date.parse(session.value.started_at);
   const hasChips = room.view.wallet !== "operator";
 

@@ -27,7 +27,7 @@ import { closeShowdown, openScoreSheet } from "./showdowns.js";
  */
 function admissionMoves(room) {
   const { view } = room;
-  const admission = room.queries.admission.value;
+  const admission = room.figures.admission.value;
   if (!admission) return [];
   if (admission.refusal) {
     const lobby = document.querySelector("header a");

@@ -24,8 +24,8 @@ export const isResultOnFelt = ({ result, view }) =>
   Boolean(result) && endedRound(view)?.number === result.number;
 
 /** Why the seat went, and where its chips did. One from an earlier session is old news. */
-function departure({ view, queries }) {
-  const [left, session] = [queries.departure.value, queries.session.value];
+function departure({ view, figures }) {
+  const [left, session] = [figures.departure.value, figures.session.value];
   if (!left || left.pending || !(left.time >= session?.started_at)) return [];
   const chips = left.amount > 0 && t("left.chips", { amount: money(left.amount, view) });
   return [t(`left.${left.reason}`), chips];
@@ -33,20 +33,20 @@ function departure({ view, queries }) {
 
 function unseated(room) {
   const { view } = room;
-  const [gone, problem] = [departure(room), room.queries.admission.value?.refusal];
+  const [gone, problem] = [departure(room), room.figures.admission.value?.refusal];
   const isSaid = gone.length && problem?.code === "table_closed" && view.status === "closed";
   if (problem && !isSaid) return [...gone, refusal(problem, view)];
   return gone.length ? gone : [t("prompt.watching")];
 }
 
-function betting({ view, stake, queries }) {
+function betting({ view, stake, figures }) {
   if (stake.amount) return t("prompt.confirm");
   if (offerOf(view, "withdraw")) {
     return t(view.round.waiting_until ? "prompt.opponent" : "prompt.placed");
   }
   if (offerOf(view, "bet")) return t("prompt.bet");
   if (!needsAdmission(view)) return t("prompt.next_round");
-  const problem = queries.admission.value?.refusal;
+  const problem = figures.admission.value?.refusal;
   return problem ? refusal(problem, view) : t("prompt.buy");
 }
 
@@ -63,7 +63,7 @@ function seated(room) {
   if (!round) return `${t(`table.${view.status}`)}.`;
   if (round.phase === "turning") return t("prompt.turning");
   if (you.leaving) {
-    const reason = room.queries.departure.value?.reason ?? "own";
+    const reason = room.figures.departure.value?.reason ?? "own";
     return [reason !== "own" && t(`left.${reason}`), t("prompt.leaving")];
   }
   if (round.phase === "betting") return betting(room);

@@ -120,7 +120,7 @@ function selfExclusion(api, url, refresh) {
   return { element, draw };
 }
 
-async function protection({ api, player: id, view, queries }, closed) {
+async function protection({ api, player: id, view, figures }, closed) {
   const url = path`/v1/players/${id}`;
   const [player, currencies] = await Promise.all([api.get(url), api.all("/v1/currencies")]);
   const used = [...Object.keys({ ...player.wallets, ...player.limits }), view?.currency];
@@ -131,7 +131,7 @@ async function protection({ api, player: id, view, queries }, closed) {
     if (turn === asked) for (const part of parts) part.draw(current);
   }
   function saved() {
-    queries?.refresh();
+    figures?.refresh();
     return refresh();
   }
   const parts = [

@@ -74,9 +74,9 @@ export function realityCheck(room) {
   const everyMs = room.launch?.realityCheckMs ?? site.reality_check_ms;
   if (!everyMs) return;
   // The last response is kept, so that a request that fails does not turn the check off.
-  let session = room.queries.session.value;
+  let session = room.figures.session.value;
   room.watch(() => {
-    session = room.queries.session.value ?? session;
+    session = room.figures.session.value ?? session;
   });
   /** @type {HTMLDialogElement | null} */
   let dialog = null;

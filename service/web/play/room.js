@@ -3,8 +3,8 @@
 import { Problem, path, randomHex } from "../shared/api.js";
 import { ofSeat } from "../shared/seats.js";
 import { follow } from "../shared/stream.js";
-import { queries } from "./queries.js";
-import { tellParent } from "./parent-frame.js";
+import { figures } from "./figures.js";
+import { tellParent } from "./host.js";
 import { ownBet } from "./own.js";
 import { every } from "./parts.js";
 import { showdownIn } from "./showdowns.js";
@@ -39,7 +39,7 @@ export class Room {
     // Who had a seat in the last round is not known, so nobody is shown its results.
     this.newcomers = new Set(view.seats.map(({ seat }) => seat));
     this.stake = new Stake(this);
-    this.queries = queries(this);
+    this.figures = figures(this);
   }
 
   /** Calls `draw(view)` now, and after every change. */
@@ -115,7 +115,7 @@ export class Room {
     const isMissed = record?.table === id && record.number > this.#lastPlayed;
     if (!isMissed || !(record.number <= last?.number)) return;
     this.#noteResult(record, record.seat);
-    const isOld = record.ended_at < this.queries.session.value?.started_at;
+    const isOld = record.ended_at < this.figures.session.value?.started_at;
     if (isOld) this.stake.last = 0; // a session starts from the table's least bet
     if (isOld || ownBet(this.view)) this.result = null;
     else if (record.number === last.number && record.seat === this.view.you?.seat) {

@@ -1,7 +1,7 @@
 // Tells the parent page when the player's part in a round starts and ends.
 
+import { tellParent } from "./host.js";
 import { ownBet } from "./own.js";
-import { tellParent } from "./parent-frame.js";
 
 /** @import {Room, View} from "./types.js" */
 

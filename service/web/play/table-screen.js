@@ -9,11 +9,11 @@ import { disputesButton } from "./disputes.js";
 import { rememberMoney } from "./ended.js";
 import { felt } from "./felt.js";
 import { historyPanel } from "./history.js";
+import { tellParent } from "./host.js";
 import { icon } from "./icons.js";
 import { operatorLink } from "./launch.js";
 import { meters } from "./meters.js";
 import { moveChips } from "./motion.js";
-import { tellParent } from "./parent-frame.js";
 import { brand, iconButton, lobbyLink, openDialog } from "./parts.js";
 import { limitsButton } from "./protection.js";
 import { realityCheck } from "./reality-check.js";
@@ -99,7 +99,7 @@ export async function tableScreen(session, id) {
   if (session.signal.aborted) return null;
   /** @type {any} */
   const room = new Room(session, view);
-  room.queries.session.value ??= begun;
+  room.figures.session.value ??= begun;
   room.connect();
   tellParent("ready", { table: id, game: view.game });
   const name = view.name ?? id;

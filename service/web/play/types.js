@@ -67,7 +67,7 @@
  * @property {View | null} showdown
  * @property {Set<string>} chosen
  * @property {import("./stake.js").Stake} stake
- * @property {ReturnType<typeof import("./queries.js").queries>} queries
+ * @property {ReturnType<typeof import("./figures.js").figures>} figures
  * @property {import("./witness.js").Witness} witness
  * @property {EventTarget} events Has "refused", "connected", "retrying", "told" and "tick".
  * @property {() => boolean} stopForRealityCheck

@@ -7,7 +7,7 @@ import { post } from "../client.js";
 import { confirm } from "../dialogs.js";
 import { field, input } from "../forms.js";
 import { caution, code, facts } from "../parts.js";
-import { walletResponse } from "../replay/wording.js";
+import { walletAnswer } from "../replay/wording.js";
 
 /** @import { Column, Desk } from "../types.js" */
 
@@ -83,7 +83,7 @@ export async function askToRetry(desk, transfer) {
         ["Transfer", el("b", {}, transferInWords(desk, transfer))],
         ["Player", player],
         ["Round", round],
-        ["Last answer", response && walletResponse(response)],
+        ["Last answer", response && walletAnswer(response)],
         others.length > 0 && [
           "Sent with it",
           others.map((each) => transferInWords(desk, each)).join(", "),

@@ -9,7 +9,7 @@ import { link, playerLink } from "../links.js";
 import { badge, code, facts, gain, grid, pagedGrid, panel, time, written } from "../parts.js";
 import { movement } from "../views/ledger.js";
 import { wall } from "../zones.js";
-import { attempt, margin, walletResponse } from "./wording.js";
+import { attempt, margin, walletAnswer } from "./wording.js";
 
 /** `pointer(refusal, text)` makes the way to a refusal's place in the replay. */
 export const refusalColumns = (unit, pointer) => [
@@ -21,7 +21,7 @@ export const refusalColumns = (unit, pointer) => [
     ({ code: reason, time: at, deadline, wallet }) => [
       code(reason),
       deadline && el("small", {}, margin(at, deadline)),
-      wallet && el("small", {}, walletResponse(wallet)),
+      wallet && el("small", {}, walletAnswer(wallet)),
     ],
     "long",
   ],
@@ -73,7 +73,7 @@ export function scores(round, unit) {
 
 export function walletTransfers(api, url, unit) {
   const outcome = ({ response, reason }) => [
-    response && walletResponse(response),
+    response && walletAnswer(response),
     reason && ["Marked as settled:", written(reason)],
   ];
   const layout = [

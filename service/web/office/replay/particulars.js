@@ -3,7 +3,7 @@
 import { el } from "../../shared/dom.js";
 import { code, facts } from "../parts.js";
 import { wall } from "../zones.js";
-import { margin, offers, sentences, walletResponse } from "./wording.js";
+import { margin, offers, sentences, walletAnswer } from "./wording.js";
 
 function sender({ update, refusal }) {
   const { role = "player", actor = refusal?.player, session } = update?.cause ?? refusal;
@@ -21,7 +21,7 @@ export function particulars(stop, view, { number, seat, unit }) {
     el("div", { class: refusal ? "told refused" : "told" }, sentences(stop, unit)),
     facts(
       ["Answer", refusal?.detail],
-      ["Wallet", refusal?.wallet && walletResponse(refusal.wallet)],
+      ["Wallet", refusal?.wallet && walletAnswer(refusal.wallet)],
       ["Time", [wall(time).day, " ", wall(time).exact, deadline && `, ${margin(time, deadline)}`]],
       ["Next deadline", running && wall(running).exact],
       seat && ["Offered", offers(view)],

@@ -28,7 +28,7 @@ export function margin(at, deadline) {
 }
 
 /** What came of a call to the operator's wallet. */
-export function walletResponse({ result, detail, code: reason, duration_ms: ms }) {
+export function walletAnswer({ result, detail, code: reason, duration_ms: ms }) {
   const after = ms == null ? "" : ` after ${duration(ms)}`;
   if (result === "accepted") return `The wallet accepted it${after}.`;
   if (result === "refused") return `The wallet refused it${after}: ${detail} (${reason}).`;

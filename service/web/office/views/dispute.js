@@ -22,7 +22,7 @@ import {
   written,
 } from "../parts.js";
 import { refusalColumns } from "../replay/accounts.js";
-import { moneyOnRound, readRoundMoney } from "./dispute-money.js";
+import { moneyOnRound, readStanding } from "./dispute-standing.js";
 import { disputeBadge } from "./disputes.js";
 
 const OUTCOMES = [
@@ -61,7 +61,7 @@ async function resolving(desk, dispute, body) {
   const { api } = desk;
   const [url, unit] = [path`/v1/disputes/${dispute.id}`, desk.unit(dispute.currency)];
   // Read again, since a colleague may have paid on this round since the page was drawn.
-  const standing = await readRoundMoney(api, dispute);
+  const standing = await readStanding(api, dispute);
   const paid = body.award ? money(body.award, unit) : "nothing";
   const verb = body.outcome === "upheld" ? "Uphold" : "Reject";
   const wallet =
@@ -124,7 +124,7 @@ function resolution(desk, dispute) {
 
 export async function disputeView(desk, { ids: [id] }) {
   const dispute = await desk.api.get(path`/v1/disputes/${id}`);
-  const standing = await readRoundMoney(desk.api, dispute);
+  const standing = await readStanding(desk.api, dispute);
   const round = ["rounds", ...dispute.round.split("/")];
   const layout = refusalColumns(desk.unit(dispute.currency), (refusal, text) =>
     link(text, round, { at: refusal.request_id }),

@@ -6,7 +6,7 @@ import { askToRetry, askToSettle, TRANSFER_COLUMN } from "../actions/transfers.j
 import { button, field, form, input, select, workButton } from "../forms.js";
 import { go, playerLink, roundLink } from "../links.js";
 import { badge, heading, pagedGrid, panel, quiet, row, time, written } from "../parts.js";
-import { walletResponse } from "../replay/wording.js";
+import { walletAnswer } from "../replay/wording.js";
 
 /** @import { Transfer } from "../actions/transfers.js" */
 /** @import { Address, Column, Desk, Values } from "../types.js" */
@@ -56,7 +56,7 @@ function columns(desk, problems) {
     [
       "Last answer",
       ({ response, reason }) => [
-        response && walletResponse(response),
+        response && walletAnswer(response),
         reason && written(`Marked as settled: ${reason}`),
       ],
       "long",

@@ -1,8 +1,8 @@
 // What the table's stream does not carry: the balance, the session's result, whether the player
 // may sit down or top up, and why their seat went. Each is read again when it may have changed.
 
+import { onParentMessage, tellParent } from "./host.js";
 import { needsAdmission, ownStake } from "./own.js";
-import { onParentMessage, tellParent } from "./parent-frame.js";
 import { every } from "./parts.js";
 
 /** @import {Room, View} from "./types.js" */
@@ -12,7 +12,7 @@ const FIRST_RETRY_MS = 2000;
 const LAST_RETRY_MS = 60_000;
 
 /** The response to one GET, kept fresh. */
-class Query {
+class Figure {
   /** @type {any} Undefined until it has been asked for, and null if it was not given. */
   value;
   #isAsking = false;
@@ -84,7 +84,7 @@ class Query {
 
 /**
  * @param {Room} room
- * @param {Query} balance
+ * @param {Figure} balance
  */
 function reportBalance(room, balance) {
   /** @type {number | undefined} */
@@ -99,20 +99,20 @@ function reportBalance(room, balance) {
 }
 
 /** @param {Room} room */
-export function queries(room) {
+export function figures(room) {
   const { signal, url } = room;
   let played = 0;
   room.watch(() => {
     played = room.result?.number ?? played;
   });
   // Each look at the balance may be a call to the operator, so other players' moves cause none.
-  const balance = new Query(room, `${url}/balance`).follow((view) => [
+  const balance = new Figure(room, `${url}/balance`).follow((view) => [
     view.you?.stack,
     ownStake(view),
     played,
   ]);
-  const session = new Query(room, "/v1/me/session").follow(() => [played]);
-  const admission = new Query(room, `${url}/admission`, needsAdmission).follow((view) => [
+  const session = new Figure(room, "/v1/me/session").follow(() => [played]);
+  const admission = new Figure(room, `${url}/admission`, needsAdmission).follow((view) => [
     needsAdmission(view),
     Boolean(view.you),
     view.seats.length,
@@ -120,14 +120,14 @@ export function queries(room) {
     view.pending,
     view.settings,
   ]);
-  const departure = new Query(room, `${url}/departure`, ({ you }) => !you || you.leaving).follow(
+  const departure = new Figure(room, `${url}/departure`, ({ you }) => !you || you.leaving).follow(
     ({ you }) => [you?.leaving],
   );
   reportBalance(room, balance);
 
   // Staff and the operator move this money too, and limits start again at midnight.
   function refresh() {
-    for (const query of [balance, admission, session]) query.refresh();
+    for (const figure of [balance, admission, session]) figure.refresh();
   }
   room.events.addEventListener("refused", refresh);
   room.events.addEventListener("connected", refresh);

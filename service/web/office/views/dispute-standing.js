@@ -30,7 +30,7 @@ const sum = (amounts) => amounts.reduce((total, amount) => total + amount, 0);
  * @param {Client} api
  * @param {Dispute} dispute
  */
-export async function readRoundMoney(api, { id, player, table, round: roundId, currency }) {
+export async function readStanding(api, { id, player, table, round: roundId, currency }) {
   const url = path`/v1/tables/${table}`;
   /** @type {Round} */
   const record = await api.get(`${url}/rounds/${roundId.split("/")[1]}`);
@@ -55,7 +55,7 @@ export async function readRoundMoney(api, { id, player, table, round: roundId, c
 }
 
 /**
- * @param {Awaited<ReturnType<typeof readRoundMoney>>} roundMoney
+ * @param {Awaited<ReturnType<typeof readStanding>>} standing
  * @param {Unit} unit
  */
 export function moneyOnRound({ isOpen, result, adjusted, others }, unit) {
