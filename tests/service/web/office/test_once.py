@@ -262,7 +262,7 @@ def test_adjustments_that_a_round_no_longer_lists_still_count(casino, ann, offic
         adjustment = {"reference": f"correction-main-1-{number}", "amount": amount}
         casino.operator.post("/v1/players/ann/adjustments", body | adjustment)
     page = office("operator", f"disputes/{disputed(ann)}")
-    expect(page.locator("main")).to_contain_text("Adjusted since +0.80 EUR")
+    expect(region(page, "Money on this round")).to_contain_text("+0.80 EUR")
 
     visit(page, "rounds/main/1/corrections?void=true")
     for name in ("Pay 0.20 EUR…", "Review…", "Pay 0.20 EUR"):
