@@ -57,6 +57,17 @@ def play_at_copies(casino):
     casino.deposit(WIDE_ID, 500, reference="INV 2026/0042")
 
 
+def abandon_a_match(casino):
+    """No one hand reaches this target, so a hand is scheduled whatever the cards."""
+    casino.table("abandoned", "red_carpet", target_score=250)
+    players = [casino.seated(id, table="abandoned") for id in ("pat", "ray")]
+    for player in players:
+        player.act("bet", "abandoned", amount=100)
+    for player in players:
+        player.cash_out("abandoned")
+    casino.wait(15_000)
+
+
 def win(casino, player, table):
     player.act("bet", table, amount=100)
     casino.deal("4h Qs", table)
@@ -129,9 +140,10 @@ def the_first_day(casino, wallet):
     play_at_copies(casino)
     play_from_the_operators_wallet(casino, wallet)
     play_red_carpet(casino, ann, bob)
+    abandon_a_match(casino)
     keep_the_books(casino, ann, bob)
     casino.croupier = casino.staff("croupier")  # the first one's key was revoked
-    for table in ("main", "dealt", "carpet", "early"):
+    for table in ("main", "dealt", "carpet", "abandoned", "early"):
         casino.operator.patch(f"/v1/tables/{table}", {"status": "closed"})
     casino.wait(DAY_MS)
     close_ended_days(casino)
