@@ -5,7 +5,6 @@ import re
 import pytest
 
 from service.process.logs import configure_logs
-from service.queries import updates
 from tests.service.api.test_red_carpet import ACTIONS, offered, start
 
 TABLE = "/v1/tables/main"
@@ -77,7 +76,7 @@ def test_a_wrong_guess_is_refused_alike_whoever_holds_the_card(selecting):
 def test_a_failure_logs_no_card_seed_or_token(casino, selecting, capsys, monkeypatch):
     ann, _, hidden = selecting
     configure_logs()
-    monkeypatch.setattr(updates, "table_view", lambda *_: 1 / 0)
+    monkeypatch.setattr("casino.table.view.view", lambda *_: 1 / 0)
     answer = ann.send("GET", TABLE)
     told = answer.text + capsys.readouterr().err
     assert (answer.status_code, "ZeroDivisionError" in told) == (500, True)
