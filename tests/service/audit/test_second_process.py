@@ -173,24 +173,25 @@ def die(*_):
     os.kill(os.getpid(), signal.SIGKILL)
 
 
-def test_a_second_process_that_dies_gives_an_error_and_no_result(casino, long_logs, monkeypatch):
-    casino.player("ann")
-    monkeypatch.setattr(model_checks, "digests_of_sound_lists", die)
-    done = casino.cli("audit", "--json")
-    assert (done.exit_code, done.stdout) == (2, "")
-    assert "second process ended before its work was done" in done.stderr
-
-
 def fail(*_):
     raise CatalogueDamaged
 
 
-def test_an_error_in_the_second_process_keeps_its_message(casino, long_logs, monkeypatch):
+@pytest.mark.parametrize(
+    ("task", "cause"),
+    [
+        (die, "second process ended before its work was done"),
+        (fail, "catalogue in Redis is lost or damaged"),
+    ],
+)
+def test_a_second_process_that_fails_gives_the_cause_and_no_result(
+    casino, long_logs, monkeypatch, task, cause
+):
     casino.player("ann")
-    monkeypatch.setattr(store_audit, "second_pass", fail)
+    monkeypatch.setattr(store_audit, "second_pass", task)
     done = casino.cli("audit", "--json")
     assert (done.exit_code, done.stdout) == (2, "")
-    assert "catalogue in Redis is lost or damaged" in done.stderr
+    assert cause in done.stderr
 
 
 def never_end(log):
