@@ -14,7 +14,7 @@ from tests.benchmarks.screens import SEATS
 def measure(options):
     count, pace, warm_s = (3, HURRIED, 0.5) if options.quick else (options.tables, HUMAN, 15)
     seconds = options.seconds or (3 if options.quick else 60)
-    allow_open_files(4 * count * SEATS + 2000)
+    allow_open_files(4 * count * SEATS + 200)
     with stacks.redfelt(options) as server:
         seated = server.seat(count, SEATS, **pace.table_settings())
         arriving = server.open_tables("new", count + 1, SEATS, **pace.table_settings())

@@ -19,7 +19,7 @@ from tests.benchmarks.screens import SEATS
 def measure(options):
     count, pace, warm_s = (3, HURRIED, 0.5) if options.quick else (options.tables, HUMAN, 15)
     seconds = options.seconds or (6 if options.quick else 45)
-    allow_open_files(2 * count * SEATS + 2000)
+    allow_open_files(2 * count * SEATS + 200)
     with stacks.redfelt(options) as server:
         tokens = server.seat(count, SEATS, **pace.table_settings())
         tables, start, end_ms, cpu = players.run(_play(server.port, tokens, pace, warm_s, seconds))

@@ -34,6 +34,9 @@ from service.process.logs import log_crash
 # A 429 is delayed, or a client that retries at once would fill the CPU with its own refusals.
 OVER_LIMIT_DELAY_S = 0.25
 STOP_GRACE_S = 0.25  # how long a stopping worker waits for a request that is already on its way
+# How long gevent goes on with requests that are under way before it reads new ones. With its own
+# 5 ms, a busy process starts more commands than it finishes, until they time out on their locks.
+FINISH_FIRST_S = 0.25
 
 _SERVER_FAULTS = (
     errors.ConfigurationProblem,
@@ -54,6 +57,7 @@ class Worker(GeventWorker):  # type: ignore[misc]
 
     def run(self) -> None:
         gevent.get_hub().print_exception = lambda _, __, error, ___: log_crash(error)
+        gevent.setswitchinterval(FINISH_FIRST_S)
         self._cache_settings()
         freeze_heap()
         gevent.spawn(collect_in_steps)
@@ -83,6 +87,8 @@ class Worker(GeventWorker):  # type: ignore[misc]
 
     def handle_request(self, listener: Any, request: Any, client: Any, address: Any) -> None:
         """Serves one request. Raises StopIteration to close the connection, as gunicorn expects."""
+        loop = gevent.get_hub().loop
+        turn = loop.iteration
         client.settimeout(self.cfg.keepalive)  # gunicorn itself writes `100 Continue`
         try:
             with ExitStack() as until_sent:
@@ -97,7 +103,9 @@ class Worker(GeventWorker):  # type: ignore[misc]
             # The process is ending, or the client is too slow. gunicorn would write a 500, even in
             # the middle of a body, or log a traceback.
             raise StopIteration from None
-        gevent.sleep(0)  # or a client that pipelines its requests would starve the others
+        # A client that pipelines its requests must not starve the others. If this request never
+        # waited, a real sleep makes gevent look at the other sockets.
+        gevent.sleep(1e-6 if loop.iteration == turn else 0)
 
     def _call_application(
         self, response: wsgi.Response, environ: dict[str, Any]
