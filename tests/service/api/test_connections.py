@@ -1,10 +1,12 @@
 """Slow and idle clients of a real gunicorn, with a short time limit and few connections."""
 
 import http.client
+import itertools
 import select
 import socket
 import subprocess
 from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
 from types import SimpleNamespace
 
 import flask
@@ -32,7 +34,19 @@ def application():
     app.add_url_rule("/a/url", "url", lambda: flask.request.script_root + flask.request.scheme)
     app.add_url_rule("/echo", "echo", lambda: receive_body(flask.request), methods=["POST"])
     app.add_url_rule("/large", "large", lambda: bytes(LARGE))
+    counter = itertools.count()
+    app.add_url_rule("/count", "count", lambda: str(next(counter)))
+    app.add_url_rule("/hold", "hold", hold)
     return app
+
+
+def hold():
+    """Stops the whole process, as a long computation would, until the test deletes a file."""
+    file = Path(flask.request.args["file"])
+    file.touch()
+    while file.exists():
+        pass
+    return ""
 
 
 class Server:
@@ -97,6 +111,18 @@ def test_headers_and_bodies_that_trickle_run_out_of_time(impatient):
     post = b"POST /echo HTTP/1.1\r\nHost: casino\r\nContent-Length: 5000\r\n\r\n"
     assert trickle(impatient.connect(post))[:12] in (b"HTTP/1.1 400", b"")  # a reset may beat it
     assert impatient.has_logged("slow_body")
+
+
+def test_a_client_that_pipelines_its_requests_takes_turns_with_the_others(small, tmp_path):
+    file, get = tmp_path / "held", b"GET %b HTTP/1.1\r\nHost: casino\r\n\r\n"
+    with closing(http.client.HTTPConnection(*small.address, timeout=30)) as other:
+        other.request("GET", "/count")
+        before = int(other.getresponse().read())
+        with small.connect(get % (b"/hold?file=" + bytes(file)) + get % b"/count" * 100):
+            eventually(file.exists)
+            other.request("GET", "/count")
+            file.unlink()
+            assert int(other.getresponse().read()) - before <= 3
 
 
 def test_an_answer_that_is_not_read_runs_out_of_time(impatient):
