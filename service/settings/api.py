@@ -17,7 +17,10 @@ class ServerSettings(Settings, frozen=True):
         int, Meta(ge=0, le=65535, description="The API's port; 0 picks a free one.")
     ] = 8000
     web_workers: Annotated[
-        int | None, Meta(description="API processes, 1 to 256. Unset: one a core, up to 8.")
+        int | None,
+        Meta(
+            description="API processes, 1 to 256. Unset: one a core up to 8, less one under `up`."
+        ),
     ] = None
     max_streams: Annotated[
         int, Meta(ge=0, le=1_000_000, description="Open streams in each API process.")

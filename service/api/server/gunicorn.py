@@ -33,10 +33,14 @@ def listen(host: str, port: int) -> socket.socket:
         raise SetupError(f"Cannot listen on {host} port {port}: {error}.") from None
 
 
+def default_workers() -> int:
+    return min(os.cpu_count() or 1, MAX_DEFAULT_WORKERS)
+
+
 def gunicorn_command(
     settings: ServerSettings, listener: socket.socket, application: str = API
 ) -> list[str]:
-    workers = settings.web_workers or min(os.cpu_count() or 1, MAX_DEFAULT_WORKERS)
+    workers = settings.web_workers or default_workers()
     return [
         *python("gunicorn"),
         f"--bind=fd://{listener.fileno()}",

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 import click
+from msgspec.structs import replace
 
-from service.api.server.gunicorn import API, gunicorn_command, listen, python
+from service.api.server.gunicorn import API, default_workers, gunicorn_command, listen, python
 from service.cli.first_key import ensure_operator_key
 from service.cli.supervisor import Child, stop_all, supervise
 from service.demo.tables import open_demo_tables
@@ -63,6 +64,8 @@ def command(data_dir: str | None, port: int | None, demo: bool | None) -> None:
             application = "service.demo.app:application()"
             bots = [*python("service.demo.bots"), f"{HOST}:{bound}"]
             workers.append(Child("bots", bots, config.environ))
+        # Redis and the workers need a core too, and every API process repeats the feed's work.
+        server = replace(server, web_workers=server.web_workers or max(1, default_workers() - 1))
         gunicorn = gunicorn_command(server, listener, application)
         api = Child("api", gunicorn, config.environ, [listener.fileno()])
         children = [api, *workers]

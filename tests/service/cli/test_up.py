@@ -193,3 +193,9 @@ def test_a_signal_stops_everything(up, stop):
     assert up.process.wait(60) == 0
     eventually(lambda: not processes(up))
     assert not PrivateRedis(StoreSettings(data_dir=str(up.folder))).is_running()
+
+
+def test_a_core_is_left_to_redis_and_the_workers(tmp_path):
+    with Up(tmp_path / "casino", REDFELT_WEB_WORKERS="") as up:
+        [gunicorn] = {line for _, _, line in processes(up) if "gunicorn" in line}
+    assert f" --workers={max(1, min(os.cpu_count(), 8) - 1)} " in gunicorn
