@@ -1,5 +1,6 @@
 """Folders, processes and the hardware that the benchmarks run on."""
 
+import asyncio
 import os
 import platform
 import re
@@ -122,6 +123,20 @@ class CpuMeter:
             part: [sum(each)] if part == "postgres" else sorted(each, reverse=True)
             for part, each in sorted(shares.items())
         }
+
+
+async def time_loop(seconds, steps=20_000):
+    """Returns the mean ns of a step of a fixed loop, which is run once a second for `seconds`.
+
+    A shared machine's speed changes from minute to minute, and this says how fast it was.
+    """
+    end, times = time.monotonic() + seconds, []
+    while (left_s := end - time.monotonic()) > 0:
+        began = time.thread_time_ns()
+        sum(step * step for step in range(steps))
+        times.append((time.thread_time_ns() - began) / steps)
+        await asyncio.sleep(min(1, left_s))
+    return sum(times) / len(times)
 
 
 def describe_cpu(shares):

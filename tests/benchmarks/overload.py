@@ -6,7 +6,14 @@ import time
 
 from tests.benchmarks import players, stacks
 from tests.benchmarks.figures import Figure, Findings, percentile
-from tests.benchmarks.machine import CpuMeter, Failed, allow_open_files, announce, describe_cpu
+from tests.benchmarks.machine import (
+    CpuMeter,
+    Failed,
+    allow_open_files,
+    announce,
+    describe_cpu,
+    time_loop,
+)
 from tests.benchmarks.players import HUMAN, HURRIED, Table
 from tests.benchmarks.screens import SEATS
 
@@ -35,7 +42,7 @@ async def _play(port, seated, arriving, pace, warm_s, seconds):
             for number, table in enumerate(new)
             for seat in range(SEATS)
         ]
-        await asyncio.sleep(seconds)
+        step_ns = await time_loop(seconds)
         cpu, ended = meter.shares(), time.perf_counter()
         admitted = sum(len(table.screens) for table in new)
         for arrival in arrivals:
@@ -63,7 +70,7 @@ async def _play(port, seated, arriving, pace, warm_s, seconds):
     notes = [
         f"{len(old)} tables played. Of {len(new) * SEATS:,} newcomers, {admitted:,} were let in, "
         f"and {sum(table.turned_away for table in new):,} requests were turned away.",
-        f"CPU under the overload: {describe_cpu(cpu)}.",
+        f"CPU meanwhile: {describe_cpu(cpu)}. The fixed loop took {step_ns:.0f} ns a step.",
     ]
     return Findings("Overload", figures, notes)
 

@@ -11,7 +11,14 @@ from service.settings.config import Config
 from service.startup import open_house
 from tests.benchmarks import players, stacks
 from tests.benchmarks.figures import Figure, Findings, percentile
-from tests.benchmarks.machine import CpuMeter, Failed, allow_open_files, announce, describe_cpu
+from tests.benchmarks.machine import (
+    CpuMeter,
+    Failed,
+    allow_open_files,
+    announce,
+    describe_cpu,
+    time_loop,
+)
 from tests.benchmarks.players import HUMAN, HURRIED, Table
 from tests.benchmarks.screens import SEATS
 
@@ -22,7 +29,8 @@ def measure(options):
     allow_open_files(2 * count * SEATS + 200)
     with stacks.redfelt(options) as server:
         tokens = server.seat(count, SEATS, **pace.table_settings())
-        tables, start, end_ms, cpu = players.run(_play(server.port, tokens, pace, warm_s, seconds))
+        playing = _play(server.port, tokens, pace, warm_s, seconds)
+        tables, start, end_ms, cpu, step_ns = players.run(playing)
         lateness = _lateness(server.environ, until=end_ms)
     delays = [ms for table in tables for ms in table.delays_ms(start, start + seconds)]
     if not delays or not lateness:
@@ -39,7 +47,7 @@ def measure(options):
     notes = [
         f"{count} tables and {count * SEATS:,} streams for {seconds:g} s: "
         f"{len(delays) / seconds:,.0f} actions a second, and {len(lateness):,} deadlines in all.",
-        f"CPU: {describe_cpu(cpu)}.",
+        f"CPU: {describe_cpu(cpu)}. The fixed loop took {step_ns:.0f} ns a step.",
     ]
     return Findings("Full tables", figures, notes)
 
@@ -52,10 +60,10 @@ async def _play(port, tokens, pace, warm_s, seconds):
         announce()
         gc.freeze()  # or the generator's own pauses would count against the server
         meter, start = CpuMeter(), time.perf_counter()
-        await asyncio.sleep(seconds)
+        step_ns = await time_loop(seconds)
         end_ms, cpu = time.time() * 1000, meter.shares()
         await players.stop_playing(tables)
-    return tables, start, end_ms, cpu
+    return tables, start, end_ms, cpu, step_ns
 
 
 def _lateness(environ, until):
