@@ -14,6 +14,7 @@ from service.api.app import create_app
 from service.audit import checkpoint_checks, index_checks
 from service.audit.auditor import Auditor
 from service.audit.closes.reading import Closes
+from service.audit.index_digests import IndexDigests
 from service.audit.rules.findings import Findings
 from service.commands.request import SYSTEM, Request
 from service.settings.config import Config
@@ -199,7 +200,7 @@ def test_a_busy_redis_stops_an_audit_and_is_no_finding(own):
     stream = next(iter(walk.heads))
     checks = [
         lambda: index_checks.IndexChecks(log, walk, end, findings, {}).check_all(),
-        lambda: index_checks.sound_indexes(log, end),
+        lambda: index_checks.sound_indexes(log, end, IndexDigests()),
         lambda: index_checks._listed(log.scan_stream(stream, 0, 1), stream),
         lambda: index_checks._is_after(log.scan_stream(stream, 0, 1), end),
         lambda: checkpoint_checks.CheckpointChecks(log, {}, (), auditor, findings).finish(end),
