@@ -84,6 +84,8 @@ class PlaceStake:
         is_pending = debit.transfer.id in existing_player(work, id).transfers
         try:
             if response.result != "accepted":
+                if not is_pending:  # the wallet may have refused only because of our rollback
+                    raise Refusal(WALLET_UNAVAILABLE)
                 raise operator_wallet.refusal_of(response, debit.transfer.currency)
             self._place(work, is_pending)
         except Refusal:

@@ -158,6 +158,24 @@ def test_a_bet_that_the_wallet_meets_after_its_rollback_is_refused_there(casino,
     assert (eventually(lambda: late)[0][0], wallet.ledger.cents("ann")) == (400, 10_000)
 
 
+@pytest.mark.parametrize("refusal", [None, WalletError.game_forbidden()])
+def test_a_bet_that_we_gave_up_is_not_reported_as_declined(casino, wallet, ann, refusal):
+    def give_up_first(route, handle):
+        wallet.around = lambda route, handle: handle()
+        casino.clock.now += 8000
+        if refusal:
+            wallet.ledger.refusing["bet"] = refusal
+            response = handle()
+        send_outbox(casino)
+        return response if refusal else handle()
+
+    wallet.around = give_up_first
+    assert refused(ann, "bet", amount=100) == (409, "wallet_unavailable")
+    [kept] = casino.support.items("/v1/tables/main/rounds/1/refusals")
+    assert kept["wallet"]["detail"] == ("game_forbidden" if refusal else "already_rolled_back")
+    assert (stake_of(ann), wallet.ledger.cents("ann")) == (0, 10_000)
+
+
 def test_a_raise_that_is_confirmed_after_the_deadline_is_rolled_back_first(casino, wallet):
     open_table(casino, dealing="croupier")
     ann = seated(casino, wallet, "ann")
