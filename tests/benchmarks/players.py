@@ -128,7 +128,14 @@ class Table:
     async def buy_in(self, seat, retry_s=None):
         """Takes a seat, and tries again after `Retry-After` while the server is overloaded."""
         request = load.buy_in_request(self.name, self.tokens[seat], stacks.CHIPS)
-        while not (response := await self.request(seat, request)).startswith(b"HTTP/1.1 20"):
+        while True:
+            try:
+                response = await self.request(seat, request)
+            except ConnectionResetError:  # a full process closes its longest idle connection
+                self.turned_away += 1
+                continue
+            if response.startswith(b"HTTP/1.1 20"):
+                return
             if b'"overloaded"' not in response:
                 raise Failed(f"A buy-in was refused: {response!r}")
             self.turned_away += 1
