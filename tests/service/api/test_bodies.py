@@ -14,7 +14,7 @@ BAD = {
     "cut off": (GOOD[:-1], 400, "line 1, column"),
     "followed by more": (GOOD + GOOD, 400, "Extra data"),
     "too large": (GOOD.ljust(65_537), 413, "64 KiB"),
-    "5,000 deep": ("[" * 5000, 400, "16 deep"),
+    "5,000 deep": ("[" * 5000 + "]" * 5000, 400, "16 deep"),
     "17 deep": ('{"a":' * 17 + "1" + "}" * 17, 400, "16 deep"),
     "16 deep": ('{"a":' * 16 + "1" + "}" * 16, 422, "required"),
     "5,000 digits": (GOOD.replace("5", "9" * 5000), 400, "40 digits"),
